@@ -1,0 +1,6 @@
+#include <pgjobq.h>
+
+const char *pgjobq_version(void)
+{
+    return PACKAGE_VERSION;
+}
