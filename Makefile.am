@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I build-aux/autotools
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/lib -I$(srcdir)/bin -I$(srcdir)/tests \
 	$(DEPS_CFLAGS) $(CHECK_CFLAGS)
 warnings = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition \
-	-Wwrite-strings -Wpointer-arith -Wundef -Wvla -Wformat-security
+	-Wwrite-strings -Wpointer-arith -Wundef -Wvla -Wformat-security -Wno-format-zero-length
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(warnings) $(WERROR_CFLAGS) $(SANITIZER_CFLAGS)
 AM_CXXFLAGS = -pthread -Wall -Wextra $(WERROR_CFLAGS) $(SANITIZER_CFLAGS)
 LIBS = $(DEPS_LIBS) -lm
@@ -18,7 +18,7 @@ TESTS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = .clang-format
-sql_migrations =
+sql_migrations = sql/migrations/001_jobs.sql
 sql_functions =
 man_sources =
 

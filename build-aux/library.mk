@@ -16,7 +16,7 @@ embed = $(SHELL) $(srcdir)/build-aux/embed.sh
 
 lib/db/sql_files.c: $(sql_migrations) $(sql_functions) build-aux/embed.sh Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && { \
-	    $(embed) db/sql_files.h sql_file pjq_migrations $(sql_migrations:%=$(srcdir)/%) && \
+	    $(embed) db/sql_files.h sql_file pjq_migrations $(sort $(sql_migrations:%=$(srcdir)/%)) && \
 	    $(embed) db/sql_files.h sql_file pjq_functions $(sql_functions:%=$(srcdir)/%); \
 	} >$@.tmp && mv $@.tmp $@
 
