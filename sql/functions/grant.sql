@@ -15,9 +15,14 @@ language sql immutable as $$
     select array_agg(name)
     from (values
         ('{producer,worker,admin}'::text[],
-         '{dispatch,dispatch_many,try_dispatch,chain,batch_open,batch_seal}'::text[]),
+         '{dispatch,dispatch_many,try_dispatch,chain,batch_open,batch_seal,batch_cancel,
+           dispatch_batch}'::text[]),
+        ('{producer,worker,reader,admin}', '{batch_find,batch_find_newest}'),
         ('{worker}', '{claim,settle,heartbeat}'),
-        ('{worker,admin}', '{batch_cancel,hold_limiter}'),
+        ('{worker,admin}', '{hold_limiter}'),
+        ('{reader,admin}',
+         '{list_failed,count_failed,count_waiting,search_jobs,throughput,next_tick,read_queue_stats,
+           read_failure_groups,unserved_jobs,count_reserved}'),
         ('{admin}',
          '{retry,retry_all,forget,flush,prune,cancel,clear,pause,resume,restart,batch_retry,
            batch_prune,set_limiter,remove_limiter,schedule,save_schedule,unschedule,run_schedule}')
@@ -86,7 +91,7 @@ create or replace function pgjobq.grant_access(role text, level text) returns vo
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
     level := lower(btrim(level));
-    if pgjobq.functions_of_level(level) is null and level is distinct from 'reader' then
+    if pgjobq.functions_of_level(level) is null then
         raise exception 'level "%" is not one of producer, worker, reader and admin', level
             using errcode = '22023';
     end if;
