@@ -4,6 +4,9 @@ LDADD = tests/support/libsupport.la libpgjobq_core.la $(CHECK_LIBS)
 # Without -rpath, libtool would not make a shared object of a module that is never installed.
 module_ldflags = -module -avoid-version -shared -rpath /nowhere
 
+# Lets a recipe run the programs themselves, which libtool keeps in .libs behind wrapper scripts.
+uninstalled = export PATH="$(abs_builddir)/.libs:$$PATH" LD_LIBRARY_PATH="$(abs_builddir)/.libs"
+
 scripted_sources = tests/support/scripted.c tests/support/scripted.h \
 	tests/support/record.c tests/support/record.h
 

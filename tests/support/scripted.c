@@ -40,6 +40,11 @@ static void spawn(struct run *run)
     record_child(run, child);
 }
 
+static bool kill_worker(const struct run *run)
+{
+    return run->worker > 0 && kill(run->worker, SIGKILL) == 0;
+}
+
 /* Leaves no core file, and goes past a sanitizer's handler. */
 static void crash(int signal_number)
 {
@@ -103,7 +108,7 @@ static bool take_process_step(struct run *run, const struct step *step)
     else if (is(step, "wait_stopping"))
         while (!pgjobq_job_stopping(run->job))
             sleep_ms(2);
-    else if (is(step, "hang"))
+    else if (is(step, "hang") || (is(step, "kill_worker") && kill_worker(run)))
         hang();
     else if (is(step, "spawn"))
         spawn(run);
@@ -113,8 +118,6 @@ static bool take_process_step(struct run *run, const struct step *step)
         crash(SIGABRT);
     else if (is(step, "exit"))
         exit((int)step->number);
-    else if (is(step, "kill_worker") && run->worker > 0 && kill(run->worker, SIGKILL) == 0)
-        hang();
     else if (is(step, "print"))
         puts(step->text);
     else if (is(step, "progress"))

@@ -68,7 +68,7 @@ void server_create(void)
     char *variables = kept(strdup(read_file(formatted("%s/env", folder))));
     for (char *variable; (variable = next_line(&variables));)
         putenv(variable);
-    setenv("PATH", formatted("%s:%s", getenv("PG_BINDIR"), getenv("PATH")), 1);
+    setenv("PATH", formatted(BUILD_DIR "/.libs:%s:%s", getenv("PG_BINDIR"), getenv("PATH")), 1);
     setenv("TEST_RUNS", formatted("%s/runs", folder), 1);
 
     use_database("postgres");
