@@ -36,3 +36,6 @@ include build-aux/admin.mk
 include build-aux/web.mk
 include build-aux/faults.mk
 include build-aux/docs.mk
+
+include build-aux/man.mk
+include build-aux/package.mk

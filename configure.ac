@@ -24,6 +24,7 @@ OPTIONAL_MODULE([CHECK], [check], [the tests])
 
 AC_CHECK_PROG([LOWDOWN], [lowdown], [lowdown])
 AM_CONDITIONAL([HAVE_LOWDOWN], [test -n "$LOWDOWN"])
+AM_CONDITIONAL([HAVE_MAN_PAGES], [test -n "$LOWDOWN" || test -f "$srcdir/man/pgjobq.1"])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])

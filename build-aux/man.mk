@@ -1,0 +1,31 @@
+# The manual is written in Markdown. The tarball carries the pages that lowdown makes of it.
+man_pages = $(man_sources:.md=)
+EXTRA_DIST += $(man_sources) build-aux/man-links.sh
+
+if HAVE_MAN_PAGES
+dist_man_MANS = $(man_pages)
+
+man_links = $(SHELL) $(srcdir)/build-aux/man-links.sh $(man_sources:%=$(srcdir)/%)
+
+install-data-hook:
+	$(man_links) | while read -r page link; do \
+	    ln -sf "$$page" "$(DESTDIR)$(mandir)/$$link" || exit; \
+	done
+
+uninstall-hook:
+	$(man_links) | while read -r page link; do rm -f "$(DESTDIR)$(mandir)/$$link"; done
+else
+dist-hook:
+	@echo "the tarball must carry the manual: install lowdown and configure again" >&2; exit 1
+endif
+
+if HAVE_LOWDOWN
+CLEANFILES += $(man_pages)
+
+# Flags, quotes and names_with_underscores must come out as they were written.
+man/%: man/%.md
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(LOWDOWN) -s -Tman --out-no-smarty --nroff-nolinks \
+	    --parse-no-intraemph --parse-no-super --parse-no-metadata --parse-no-autolink \
+	    -M title=$(basename $*) -M section=$(subst .,,$(suffix $*)) \
+	    -M 'source=$(PACKAGE_STRING)' -M 'volume=pgjobq manual' -o $@ $<
+endif
