@@ -1,0 +1,138 @@
+-- What becomes of the jobs and batches that are parked behind a link, such as 'job 12' or 'batch 7'.
+-- The first members of a batch in a chain wait for the same link as the batch itself.
+
+create or replace function pgjobq.release_followers(links text[])
+returns void language plpgsql as $$
+declare
+    started bigint;
+begin
+    update pgjobq.jobs j
+    set waits_for = null, announce = true,
+        available_at = greatest(j.available_at, clock_timestamp()
+            + make_interval(secs => coalesce((j.options -> 'chain' -> 'delay')::float8, 0)))
+    where j.waits_for = any (links);
+
+    for started in
+        update pgjobq.batches b set waits_for = null where b.waits_for = any (links) returning b.id
+    loop
+        perform pgjobq.change_batch(started);
+    end loop;
+end
+$$;
+comment on function pgjobq.release_followers is 'Internal: starts what follows these links.';
+
+create or replace function pgjobq.followers(links text[])
+returns table (behind text, job_id bigint, batch_id bigint) language plpgsql stable as $$
+begin
+    -- "offset 0" keeps each step an index lookup, whatever the statistics say.
+    return query
+    with recursive step (root, link, job, batch) as (
+        select l, l, null::bigint, null::bigint from unnest(links) l
+        union all
+        select step.root, next.* from step, lateral (
+            select case when j.followed then 'job ' || j.id end, j.id, null::bigint
+            from pgjobq.jobs j where j.waits_for = step.link
+            union all
+            select 'batch ' || b.id, null, b.id
+            from pgjobq.batches b where b.waits_for = step.link and b.finished_at is null
+            offset 0) next
+        where step.link is not null)
+    select root, job, batch from step where coalesce(job, batch) is not null;
+end
+$$;
+comment on function pgjobq.followers is
+    'Internal: every job and batch that waits for one of these links, however far behind.';
+
+create or replace function pgjobq.shelve_followers(links text[], keep boolean)
+returns void language plpgsql as $$
+declare
+    follower record;
+    job pgjobq.jobs;
+    batch_ids bigint[];
+    gates text[];
+begin
+    for follower in select * from pgjobq.followers(links) loop
+        if follower.batch_id is not null then
+            update pgjobq.batches b set shelved_behind = follower.behind
+            where b.id = follower.batch_id;
+            perform pgjobq.change_batch(follower.batch_id);
+            continue;
+        end if;
+
+        delete from pgjobq.jobs j where j.id = follower.job_id returning j.* into job;
+        continue when not found;
+        batch_ids := array_append(batch_ids, job.batch_id);
+        for i in 1 .. coalesce(cardinality(job.gates), 0) loop
+            gates := array_append(gates, job.gates[i]);
+        end loop;
+        if keep then
+            insert into pgjobq.shelved_jobs
+            values (job.id, job.available_at, job.created_at, job.batch_id, job.followed,
+                    follower.behind, job.waits_for, job.queue, job.type, job.payload, job.options);
+        end if;
+    end loop;
+
+    perform pgjobq.change_batch(b.id, skipped => count(*))
+    from unnest(batch_ids) b (id) where b.id is not null group by b.id;
+    if gates is not null then
+        perform pgjobq.leave_gates(gates);
+    end if;
+end
+$$;
+comment on function pgjobq.shelve_followers is
+    'Internal: skips all that follows these links, and keeps it for a retry if asked to.';
+
+create or replace function pgjobq.restore_followers(links text[])
+returns void language plpgsql as $$
+declare
+    batch record;
+begin
+    for batch in
+        with shelved as (
+            delete from pgjobq.shelved_jobs s where s.behind = any (links) returning s.*
+        ), jobs as (
+            insert into pgjobq.jobs (id, available_at, created_at, batch_id, followed, waits_for,
+                                     queue, type, payload, options, gates, announce)
+            select id, available_at, created_at, batch_id, followed, waits_for, queue, type,
+                   payload, options, pgjobq.gates_of(type, options), null
+            from shelved
+        ), batches as (
+            update pgjobq.batches b set shelved_behind = null where b.shelved_behind = any (links)
+            returning b.id
+        )
+        select batch_id as id, count(*) as jobs from shelved
+        where batch_id is not null group by batch_id
+        union all
+        select id, 0 from batches
+    loop
+        perform pgjobq.change_batch(batch.id, skipped => -batch.jobs, cancels => false);
+    end loop;
+end
+$$;
+comment on function pgjobq.restore_followers is
+    'Internal: parks again what was shelved behind these links.';
+
+create or replace function pgjobq.drop_shelf()
+returns trigger language plpgsql security definer
+set search_path = pg_catalog, pg_temp set enable_seqscan = off set jit = off as $$
+begin
+    if tg_op = 'TRUNCATE' then
+        delete from pgjobq.shelved_jobs s where s.behind like 'job %';
+    elsif not exists (select from pgjobq.failed_jobs f where f.id = old.id) then
+        delete from pgjobq.shelved_jobs s where s.behind = 'job ' || old.id;
+    end if;
+    return null;
+end
+$$;
+comment on function pgjobq.drop_shelf is 'Internal: a forgotten job takes its followers with it.';
+
+do $$
+begin
+    -- Deferred, because a retry deletes the failed job too, and then restores its followers.
+    create constraint trigger drop_shelf after delete on pgjobq.failed_jobs
+    initially deferred for each row when (old.followed) execute function pgjobq.drop_shelf();
+    create trigger drop_shelves after truncate on pgjobq.failed_jobs
+    execute function pgjobq.drop_shelf();
+exception when duplicate_object then
+end
+$$;
