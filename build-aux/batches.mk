@@ -7,4 +7,5 @@ sql_functions += \
 	sql/functions/batch_sweep.sql \
 	sql/functions/chain.sql \
 	sql/functions/chain_parse.sql \
-	sql/functions/follow.sql
+	sql/functions/follow.sql \
+	sql/functions/views_batches.sql

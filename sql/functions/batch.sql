@@ -26,45 +26,31 @@ $$;
 comment on function pgjobq.batch_open is
     'Opens a batch and returns its id. Dispatch its members with that batch_id, then seal it.';
 
-create or replace function pgjobq.batch_find(id bigint)
-returns pgjobq.batches language plpgsql stable security definer
-set search_path = pg_catalog, pg_temp set enable_seqscan = off set jit = off as $$
+create or replace function pgjobq.existing_batch(id bigint)
+returns pgjobq.batches language plpgsql stable as $$
 declare
     batch pgjobq.batches;
 begin
-    select * into batch from pgjobq.batches b where b.id = batch_find.id;
+    select * into batch from pgjobq.batches b where b.id = existing_batch.id;
     if not found then
         raise exception 'there is no batch %', id using errcode = 'P0002';
     end if;
     return batch;
 end
 $$;
-comment on function pgjobq.batch_find is 'Returns the batch with this id, or raises.';
-
-create or replace function pgjobq.batch_find_newest(name text)
-returns pgjobq.batches language plpgsql stable security definer
-set search_path = pg_catalog, pg_temp set enable_seqscan = off set jit = off as $$
-declare
-    batch pgjobq.batches;
-begin
-    -- Written as a range, so that only the index on the name gives this order.
-    select * into batch from pgjobq.batches b
-    where b.name >= batch_find_newest.name and b.name <= batch_find_newest.name
-    order by b.name desc, b.id desc limit 1;
-    if not found then
-        raise exception 'there is no batch named "%"', name using errcode = 'P0002';
-    end if;
-    return batch;
-end
-$$;
-comment on function pgjobq.batch_find_newest is
-    'Returns the batch that was last opened with this name, or raises.';
+comment on function pgjobq.existing_batch is 'Internal: returns the batch''s row, or raises.';
 
 create or replace function pgjobq.batch_seal(id bigint)
 returns void language plpgsql security definer
 set search_path = pg_catalog, pg_temp set enable_seqscan = off set jit = off as $$
+declare
+    batch pgjobq.batches := pgjobq.existing_batch(id);
 begin
-    perform pgjobq.change_batch((pgjobq.batch_find(id)).id, seals => true);
+    perform pgjobq.change_batch(id, seals => true);
+    -- Nobody else can see a batch that this transaction opened, so its row need not wait.
+    if batch.created_at = now() then
+        perform pgjobq.fold_batch(id);
+    end if;
 end
 $$;
 comment on function pgjobq.batch_seal is
@@ -75,7 +61,7 @@ returns void language plpgsql security definer
 set search_path = pg_catalog, pg_temp set enable_seqscan = off set enable_bitmapscan = off
 set jit = off as $$
 begin
-    if (pgjobq.batch_find(id)).finished_at is null then
+    if (pgjobq.existing_batch(id)).finished_at is null then
         perform pgjobq.skip_members(id, at_most => null);
     end if;
     perform pgjobq.change_batch(id, seals => true, cancels => true);
@@ -90,7 +76,7 @@ set search_path = pg_catalog, pg_temp set enable_seqscan = off set jit = off as 
 begin
     return pgjobq.retry(array(
         with recursive tree (id) as (
-            select (pgjobq.batch_find(batch_retry.id)).id
+            select (pgjobq.existing_batch(batch_retry.id)).id
             union all
             select b.id from tree,
                 lateral (select b.id from pgjobq.batches b where b.parent_id = tree.id offset 0) b)
@@ -109,7 +95,7 @@ declare
     ids bigint[];
 begin
     if older_than is null or older_than < interval '0' then
-        raise exception 'older_than must be zero or more, not %', older_than using errcode = '22023';
+        perform pgjobq.refuse('older_than must be an age, such as 7 days');
     end if;
 
     -- A batch stays while it is part of one that is unfinished, or while a retry may still start it.
@@ -133,23 +119,19 @@ create or replace function pgjobq.dispatch_batch(
     on_success text default null, on_failure text default null, on_finish text default null,
     on_progress text default null, queue text default null, payload jsonb default null,
     options jsonb default null)
-returns bigint language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+returns bigint language plpgsql security definer
+set search_path = pg_catalog, pg_temp set enable_seqscan = off set jit = off as $$
 declare
     checked jsonb := coalesce(pgjobq.checked_options(options), '{}');
     opened bigint := pgjobq.batch_open(name, allow_failures, on_success, on_failure, on_finish,
                                        on_progress, queue, payload);
-    refusal text;
 begin
     if checked ? 'batch_id' then
-        refusal := 'the members of a new batch cannot have a batch_id';
-    else
-        select max(e.refusal) into refusal
-        from pgjobq.try_dispatch(type, payloads, jsonb_build_object('queue', queue) || checked
-                                                 || jsonb_build_object('batch_id', opened), null) e;
+        perform pgjobq.refuse('the members of a new batch cannot have a batch_id');
     end if;
-    if refusal is not null then
-        raise exception '%', refusal using errcode = '22023';
-    end if;
+    perform pgjobq.check_payload(p) from unnest(payloads) p where not pgjobq.is_small(p);
+    perform pgjobq.enqueue_or_raise(type, payloads, jsonb_build_object('queue', queue) || checked
+                                                    || jsonb_build_object('batch_id', opened));
     perform pgjobq.batch_seal(opened);
     return opened;
 end

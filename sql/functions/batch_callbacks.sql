@@ -1,21 +1,16 @@
 -- A callback is an ordinary job, inserted in the transaction that notes that it has fired.
 
 create or replace function pgjobq.dispatch_callback(type text, queue text, payload jsonb)
-returns bigint language plpgsql as $$
-begin
-    return (select e.id from pgjobq.enqueue(type, array[payload],
-                                            jsonb_strip_nulls(jsonb_build_object('queue', queue))) e);
-end
+returns bigint language sql as $$
+    select id from pgjobq.enqueue(type, array[payload], jsonb_build_object('queue', queue))
 $$;
 comment on function pgjobq.dispatch_callback is 'Internal: adds a plain job, and returns its id.';
 
 create or replace function pgjobq.checked_callback_payload(payload jsonb)
 returns jsonb language plpgsql as $$
 begin
-    -- Refused now, because a callback that cannot be dispatched has nobody to complain to. The
-    -- padding stands for the counts and an error.
-    perform pgjobq.check_payload(jsonb_build_array(payload, repeat(' ', 64 * 1024)))
-    where payload is not null;
+    -- A callback's payload holds this one a level down, and must still be readable then.
+    perform pgjobq.check_payload(jsonb_build_array(payload));
     return payload;
 end
 $$;

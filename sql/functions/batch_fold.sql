@@ -157,8 +157,8 @@ declare
                           where c.batch_id = skip_members.batch_id and not c.cancels)
         limit at_most for update skip locked);
 begin
-    for first in 1 .. cardinality(ids) by chunk loop
-        perform pgjobq.end_jobs(ids[first : first + chunk - 1], 'skipped');
+    for start in 1 .. cardinality(ids) by chunk loop
+        perform pgjobq.end_jobs(ids[start : start + chunk - 1], 'skipped');
     end loop;
     return cardinality(ids);
 end

@@ -79,7 +79,7 @@ create or replace function pgjobq.add_chain_link(link jsonb, scope jsonb, waits_
 language plpgsql as $$
 declare
     callback bigint;
-    next jsonb;
+    member jsonb;
     part pgjobq.added_link;
 begin
     if link ->> 'on_failure' is not null then
@@ -91,11 +91,11 @@ begin
         'callbacks', case when callback is not null
                           then ((scope ->> 'callbacks')::bigint[] || callback)::text end));
 
-    for next in select jsonb_array_elements(link -> 'chain') loop
+    for member in select jsonb_array_elements(link -> 'chain') loop
         if added.ends_with like 'job %' then
             update pgjobq.jobs j set followed = true where j.id = added.last_job_id;
         end if;
-        part := pgjobq.add_link(next, scope, coalesce(added.ends_with, waits_for));
+        part := pgjobq.add_link(member, scope, coalesce(added.ends_with, waits_for));
         added := (part.ends_with, least(added.first_job_id, part.first_job_id),
                   greatest(added.last_job_id, part.last_job_id));
     end loop;

@@ -16,8 +16,8 @@ create or replace function pgjobq.link_name(link jsonb, key text)
 returns text language plpgsql as $$
 begin
     if jsonb_typeof(link -> key) not in ('string', 'null') then
-        raise exception '"%" must be a string, not a JSON %', key, jsonb_typeof(link -> key)
-            using errcode = '22023';
+        perform pgjobq.refuse(format('"%s" must be a string, not a JSON %s', key,
+                                     jsonb_typeof(link -> key)));
     end if;
     return case when link ->> key is not null then pgjobq.check_name(key, link ->> key) end;
 end
@@ -31,16 +31,16 @@ declare
     options jsonb;
 begin
     if pgjobq.link_name(link, 'type') is null then
-        raise exception 'a link needs one of "type", "chain" and "batch"' using errcode = '22023';
+        perform pgjobq.refuse('a link needs one of "type", "chain" and "batch"');
     elsif jsonb_typeof(grouped) <> 'object' then
-        raise exception '"options" must be an object' using errcode = '22023';
+        perform pgjobq.refuse('"options" must be an object');
     end if;
 
     options := coalesce(pgjobq.checked_options(grouped || (link - '{type,payload,options}'::text[])),
                         '{}');
     if options ?| '{unique_key,debounce_key}' then
-        raise exception 'a link cannot have a unique_key or a debounce_key, since the job that '
-            'holds the key would not be part of this chain' using errcode = '22023';
+        perform pgjobq.refuse('a link cannot have a unique_key or a debounce_key, because the job '
+                              'that holds the key would be no part of this chain');
     end if;
     return jsonb_build_object('type', link -> 'type', 'options', options,
                               'payload', pgjobq.check_payload(coalesce(link -> 'payload', '{}')));
@@ -58,14 +58,14 @@ declare
     unknown text := (select min(key) from jsonb_object_keys(link - keys) key);
 begin
     if unknown is not null then
-        raise exception 'a % has no key "%"; its keys are %', kind, left(unknown, 128),
-            array_to_string(keys, ', ') using errcode = '22023';
+        perform pgjobq.refuse(format('a %s has no key "%s"; its keys are %s', kind,
+                                     left(unknown, 100), array_to_string(keys, ', ')));
     elsif jsonb_typeof(link -> kind) <> 'array' then
-        raise exception '"%" must be an array of links', kind using errcode = '22023';
+        perform pgjobq.refuse(format('"%s" must be an array of links', kind));
     elsif link -> 'chain' = '[]' then
-        raise exception 'a chain needs at least one link' using errcode = '22023';
+        perform pgjobq.refuse('a chain needs at least one link');
     elsif jsonb_typeof(link -> 'allow_failures') not in ('boolean', 'null') then
-        raise exception '"allow_failures" must be true or false' using errcode = '22023';
+        perform pgjobq.refuse('"allow_failures" must be true or false');
     end if;
 
     perform pgjobq.link_name(link, key) from unnest(names) key;
@@ -99,8 +99,8 @@ begin
         link := jsonb_build_object('place', place)
             || case when kind is null then pgjobq.checked_job_link(link)
                     else pgjobq.checked_group_link(link, kind) end;
-    exception when data_exception or program_limit_exceeded then
-        perform pgjobq.refuse_link(place, sqlerrm, sqlstate);
+    exception when data_exception then
+        perform pgjobq.refuse_link(place, sqlerrm);
     end;
     if kind is null then
         return link;

@@ -8,8 +8,8 @@ declare
 begin
     update pgjobq.jobs j
     set waits_for = null, announce = true,
-        available_at = greatest(j.available_at, clock_timestamp()
-            + make_interval(secs => coalesce((j.options -> 'chain' -> 'delay')::float8, 0)))
+        available_at = greatest(j.available_at, now(), clock_timestamp()
+                                + (j.options -> 'chain' -> 'delay')::float8 * interval '1 s')
     where j.waits_for = any (links);
 
     for started in
