@@ -35,14 +35,14 @@ $$;
 
 comment on function pgjobq.in_chunks is 'Internal: a cursor''s ids, in arrays of a bounded size.';
 
-create or replace function pgjobq.end_all(ids refcursor, ending text, error text) returns bigint
+create or replace function pgjobq.end_all(ids refcursor, ending text) returns bigint
 language plpgsql set enable_seqscan = off set enable_bitmapscan = off as $$
 declare
     chunk bigint[];
     ended bigint := 0;
 begin
     for chunk in select * from pgjobq.in_chunks(ids) loop
-        perform pgjobq.end_jobs(chunk, ending, array_fill(error, array[cardinality(chunk)]));
+        perform pgjobq.end_jobs(chunk, ending);
         -- Not what end_jobs returns: an earlier chunk may have taken some of these with it.
         ended := ended + cardinality(chunk);
     end loop;
@@ -73,12 +73,12 @@ begin
         perform pg_notify('pgjobq', '');
     end if;
     open waiting for select id from pgjobq.jobs where id = any (ids) and reserved_by is null;
-    return running + pgjobq.end_all(waiting, 'cancelled', 'cancelled');
+    return running + pgjobq.end_all(waiting, 'cancelled');
 end
 $$;
 
 comment on function pgjobq.cancel is
-    'Moves jobs to failed_jobs, marked as cancelled; workers stop those that run. Returns how many.';
+    'Moves jobs to failed_jobs, marked as cancelled; running ones are stopped. Returns how many.';
 
 create or replace function pgjobq.clearable(
     job pgjobq.jobs, queue text, type text, older_than interval, newer_than interval
@@ -100,7 +100,7 @@ begin
     open chosen for
         select j.id from pgjobq.jobs j where pgjobq.clearable(j, $1, $2, $3, $4)
         order by j.id for update;
-    return pgjobq.end_all(chosen, 'skipped', null);
+    return pgjobq.end_all(chosen, 'skipped');
 end
 $$;
 

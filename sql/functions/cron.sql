@@ -88,7 +88,7 @@ begin
 end
 $$;
 
-comment on function pgjobq.cron_parse is 'Internal: the values that each of the five fields allows.';
+comment on function pgjobq.cron_parse is 'Internal: the values that each field allows.';
 
 create or replace function pgjobq.cron_text(cron text) returns text
 language plpgsql immutable as $$
@@ -144,7 +144,8 @@ begin
             limit 3
         ), hours as (
             select start
-            from days, unnest(allowed.hours) h, lateral (select day + h * interval '1 hour') s (start)
+            from days, unnest(allowed.hours) h,
+                 lateral (select day + h * interval '1 hour') s (start)
             where start >= earliest order by start limit 8
         ), clock_times as (
             select start + m * interval '1 minute' as clock from hours, unnest(allowed.minutes) m

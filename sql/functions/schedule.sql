@@ -28,16 +28,12 @@ declare
     zone text := pgjobq.checked_time_zone(coalesce(time_zone, 'UTC'));
     tick timestamptz := pgjobq.next_tick(cron, zone, clock_timestamp());
     checked jsonb := pgjobq.checked_options(options);
-    refusal text;
 begin
     if checked ?| '{run_at,retry_until}' then
-        refusal := 'run_at and retry_until name one moment, and a schedule recurs; '
-                   'use delay or retry_for';
+        perform pgjobq.refuse('run_at and retry_until name one moment, and a schedule recurs; '
+                              'use delay or retry_for');
     elsif checked ? 'limiter' then
-        refusal := pgjobq.limiter_refusal(checked ->> 'limiter');
-    end if;
-    if refusal is not null then
-        raise exception '%', refusal using errcode = '22023';
+        perform pgjobq.require_limiter(checked ->> 'limiter');
     end if;
     insert into pgjobq.schedules as s
         (name, cron, time_zone, type, payload, options, skip_if_exists, next_run_at)
@@ -70,7 +66,7 @@ create or replace function pgjobq.schedule(
     limiter_key text default null, keep_for interval default null
 ) returns timestamptz
 language sql security definer set search_path = pg_catalog, pg_temp as $$
-    select pgjobq.save_schedule(name, cron, type, payload, time_zone, skip_if_exists, pgjobq.options(
+    select pgjobq.save_schedule($1, $2, $3, $4, $5, $6, pgjobq.options(
         queue => queue, delay => delay, tries => tries, backoff => backoff, retry_for => retry_for,
         max_exceptions => max_exceptions, timeout => timeout, fail_on_timeout => fail_on_timeout,
         batch_id => batch_id, unique_key => unique_key,
@@ -108,19 +104,17 @@ comment on function pgjobq.unschedule is 'Removes a schedule. Jobs that it has d
 create or replace function pgjobq.dispatch_scheduled(schedule pgjobq.schedules) returns bigint
 language plpgsql as $$
 declare
-    job record;
+    job_id bigint;
 begin
     if schedule.skip_if_exists and exists (select from pgjobq.jobs where id = schedule.last_job_id)
     then
         return schedule.last_job_id;
     end if;
-    select * into job from pgjobq.enqueue(schedule.type, array[schedule.payload], schedule.options);
-    if job.refusal is not null then
-        raise exception '%', job.refusal using errcode = '55000';
-    end if;
-    update pgjobq.schedules set last_run_at = now(), last_job_id = job.id, last_error = null
+    job_id := (pgjobq.enqueue_or_raise(schedule.type, array[schedule.payload],
+                                       schedule.options))[1];
+    update pgjobq.schedules set last_run_at = now(), last_job_id = job_id, last_error = null
     where name = schedule.name;
-    return job.id;
+    return job_id;
 end
 $$;
 

@@ -146,7 +146,7 @@ begin
 end
 $$;
 
-comment on function pgjobq.first_available_at is 'Internal: when the head of a queue is or was due.';
+comment on function pgjobq.first_available_at is 'Internal: when a queue''s first job is due.';
 
 create or replace function pgjobq.read_queue_stats() returns table (
     queue text, ready bigint, delayed bigint, running bigint, failed bigint, oldest_ready interval,
@@ -178,7 +178,7 @@ comment on function pgjobq.read_queue_stats is 'Internal: the rows of pgjobq.que
 
 create or replace view pgjobq.queue_stats as select * from pgjobq.read_queue_stats();
 
-comment on view pgjobq.queue_stats is 'Each queue that has jobs, failures or workers, or is paused.';
+comment on view pgjobq.queue_stats is 'Each queue that has jobs, failures, workers or a pause.';
 comment on column pgjobq.queue_stats.queue is 'The queue.';
 comment on column pgjobq.queue_stats.ready is 'Jobs that are due, and need only a worker.';
 comment on column pgjobq.queue_stats.delayed is 'Jobs that are not due yet, as after an error.';

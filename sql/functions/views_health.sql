@@ -31,7 +31,7 @@ comment on column pgjobq.worker_status.queues is 'Its queues, in order of priori
 comment on column pgjobq.worker_status.types is 'The types that it has handlers for.';
 comment on column pgjobq.worker_status.concurrency is 'How many jobs it can run at once.';
 comment on column pgjobq.worker_status.running is 'How many jobs it has reserved.';
-comment on column pgjobq.worker_status.alive is 'False once it has been silent for its whole lease.';
+comment on column pgjobq.worker_status.alive is 'False once it has been silent for its lease.';
 comment on column pgjobq.worker_status.started_at is 'When it first reached the database.';
 comment on column pgjobq.worker_status.heartbeat_at is 'When it last renewed its lease.';
 
@@ -62,7 +62,7 @@ set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set j
 $$;
 
 comment on function pgjobq.unserved_jobs is
-    'Internal: the queue and type of ready jobs that no worker takes; no type if none has the queue.';
+    'Internal: queue and type of ready jobs that no worker takes; no type if none has the queue.';
 
 create or replace view pgjobq.warnings as
 select case when type is null then 'no_worker' else 'no_handler' end as kind, queue, type,
@@ -90,7 +90,7 @@ from (select format('the transaction of pid %s (role %s)', pid, usename), xact_s
       select format('the prepared transaction "%s"', gid), prepared, age(transaction)
       from pg_catalog.pg_prepared_xacts where database = current_database()
 ) as open_transactions (holder, since, age)
-where age is not null and (since < now() - interval '1 minute' or age > 10000);
+where age is not null and (since < now() - interval '1 minute' or age > 100000);
 
 comment on view pgjobq.warnings is 'What needs an operator''s attention. Empty when all is well.';
 comment on column pgjobq.warnings.kind is
@@ -129,7 +129,7 @@ create or replace view pgjobq.failure_groups as select * from pgjobq.read_failur
 
 comment on view pgjobq.failure_groups is 'Failed jobs by type and error, the largest group first.';
 comment on column pgjobq.failure_groups.type is 'The jobs'' type.';
-comment on column pgjobq.failure_groups.error is 'The error''s first line, with # for long numbers.';
+comment on column pgjobq.failure_groups.error is 'The first line, with # for long numbers.';
 comment on column pgjobq.failure_groups.jobs is 'How many failed so.';
 comment on column pgjobq.failure_groups.last_failed_at is 'When the latest one did.';
 comment on column pgjobq.failure_groups.latest_ids is 'Up to 20 of the jobs, highest id first.';
@@ -184,4 +184,4 @@ comment on column pgjobq.schedule_status.next_run_at is 'The next tick.';
 comment on column pgjobq.schedule_status.next_times is 'The next three ticks.';
 comment on column pgjobq.schedule_status.last_run_at is 'When it last dispatched a job.';
 comment on column pgjobq.schedule_status.last_job_id is 'The job that it last dispatched.';
-comment on column pgjobq.schedule_status.last_error is 'Why the latest tick was refused, if it was.';
+comment on column pgjobq.schedule_status.last_error is 'Why the latest tick was refused, if so.';

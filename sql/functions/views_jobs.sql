@@ -4,20 +4,21 @@ create or replace view pgjobq.job_details as
 select j.id, j.state,
        case j.state
            when 'running' then format(
-               'try %s on worker %s since %s%s', j.attempts,
-               coalesce((select format('%s (pid %s on %s)', coalesce(w.name, w.id::text), w.pid, w.host)
-                         from pgjobq.workers w where w.id = j.reserved_by), j.reserved_by::text),
+               'try %s on worker %s%s since %s%s', j.attempts, j.reserved_by,
+               (select concat(' (', '"' || w.name || '", ', 'pid ', w.pid, ' on ', w.host, ')')
+                from pgjobq.workers w where w.id = j.reserved_by),
                date_trunc('second', j.reserved_at),
                case when j.reserved_by not in (select id from pgjobq.live_workers)
                         then '; the worker is silent, and another will free the job'
                     when j.cancelled then '; it was cancelled, and is being stopped' end)
            when 'waiting' then format('waits for %s to end', j.waits_for)
-           when 'limited' then 'held back by ' || j.waits_for
+           when 'limited' then pgjobq.gate_reason(j.waits_for)
            when 'delayed' then format('not due until %s%s', j.available_at,
                                       ', after the error: ' || left(j.last_error, 200))
            when 'paused' then format('queue "%s" is paused', j.queue)
            when 'no_worker' then format('no live worker takes jobs from queue "%s"', j.queue)
-           when 'no_handler' then format('no worker on queue "%s" handles type "%s"', j.queue, j.type)
+           when 'no_handler'
+               then format('no worker on queue "%s" handles type "%s"', j.queue, j.type)
            else format('due, and waits its turn on queue "%s"', j.queue)
        end collate "default" as reason,
        j.queue, j.type, j.payload, j.options, j.attempts, j.batch_id, j.created_at, j.available_at,
@@ -26,8 +27,8 @@ select j.id, j.state,
 from (
     select *, case
         when reserved_by is not null then 'running'
-        when waits_for like 'job %' or waits_for like 'batch %' then 'waiting'
-        when waits_for is not null then 'limited'
+        when waits_for = any (gates) then 'limited'
+        when waits_for is not null then 'waiting'
         when available_at > now() then 'delayed'
         when queue in (select p.queue from pgjobq.paused_queues p) then 'paused'
         when queue not in (select unnest(queues) from pgjobq.live_workers) then 'no_worker'
@@ -37,6 +38,12 @@ from (
         else 'ready' end as state
     from pgjobq.jobs
 ) j
+union all
+select id, 'waiting', format('follows %s, which did not succeed, and runs only if that is retried',
+                             behind) collate "default",
+       queue, type, payload, options, 0, batch_id, created_at, available_at, null, null, null, null,
+       null, null, null, null, null
+from pgjobq.shelved_jobs
 union all
 select id, 'failed', case when cancelled then 'cancelled' else error end, queue, type, payload,
        options, attempts, batch_id, created_at, null, null, null, failed_at, error, error_history,
@@ -48,7 +55,7 @@ select id, 'finished', format('succeeded at %s', date_trunc('second', finished_a
        null, null, null, result
 from pgjobq.finished_jobs;
 
-comment on view pgjobq.job_details is 'Everything about a job, whether it waits, runs or has ended.';
+comment on view pgjobq.job_details is 'All about a job, whether it waits, runs or has ended.';
 comment on column pgjobq.job_details.id is 'The job''s id.';
 comment on column pgjobq.job_details.state is 'As in pgjobq.job_status.';
 comment on column pgjobq.job_details.reason is 'Why it is in that state, as a sentence.';
@@ -107,4 +114,4 @@ end
 $$;
 
 comment on function pgjobq.search_jobs is
-    'Jobs of a type, highest id first: any that failed, and others of the newest and oldest 100,000.';
+    'Jobs of a type, highest id first: all that failed; of others, the newest and oldest 100,000.';
