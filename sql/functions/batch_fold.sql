@@ -2,19 +2,31 @@
 -- for nobody. A deferred trigger folds that into the row, so the row is held only during commits.
 -- What a fold does to other batches is appended too: nesting needs no recursion.
 
+-- Two SERIALIZABLE transactions that both read and append a batch's changes cannot both commit. So
+-- there, adding and succeeding, which many do at once, only append, and workers fold.
+create or replace function pgjobq.is_serializable()
+returns boolean language sql stable as $$
+    select current_setting('transaction_isolation') = 'serializable'
+$$;
+comment on function pgjobq.is_serializable is 'Internal: whether this transaction is SERIALIZABLE.';
+
 create or replace function pgjobq.change_batch(
     batch_id bigint, added bigint default 0, succeeded bigint default 0, failed bigint default 0,
     skipped bigint default 0, joins boolean default false, seals boolean default false,
     cancels boolean default null, queue text default null, error text default null)
 returns void language plpgsql as $$
+declare
+    folds boolean := false;
 begin
+    if not (pgjobq.is_serializable() and (joins or added > 0 or succeeded > 0)) then
+        folds := not exists (select from pgjobq.batch_changes c
+                             where c.batch_id = change_batch.batch_id
+                               and c.xact = pg_current_xact_id() and c.folds);
+    end if;
     insert into pgjobq.batch_changes (batch_id, xact, added, succeeded, failed, skipped, joins,
                                       seals, cancels, queue, error, folds)
     values (batch_id, pg_current_xact_id(), added, succeeded, failed, skipped,
-            case when joins then batch_id end, seals, cancels, queue, error,
-            not exists (select from pgjobq.batch_changes c
-                        where c.batch_id = change_batch.batch_id
-                          and c.xact = pg_current_xact_id()));
+            case when joins then batch_id end, seals, cancels, queue, error, folds);
 end
 $$;
 comment on function pgjobq.change_batch is 'Internal: records a change, to be folded at commit.';

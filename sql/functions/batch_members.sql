@@ -3,10 +3,14 @@
 create or replace function pgjobq.join_batch(batch_id bigint, queue text)
 returns text language plpgsql as $$
 begin
-    if exists (select from pgjobq.batch_changes c
-               where c.batch_id = join_batch.batch_id and c.xact = pg_current_xact_id()
-                 and c.joins + 0 is not null) then -- "+ 0": by the primary key, not by joins
-        return null;
+    if not pgjobq.is_serializable() then
+        -- Once is enough. The "+ 0" keeps this lookup on the primary key.
+        perform from pgjobq.batch_changes c
+        where c.batch_id = join_batch.batch_id and c.xact = pg_current_xact_id()
+          and c.joins + 0 is not null limit 1;
+        if found then
+            return null;
+        end if;
     end if;
 
     if pgjobq.hold_batch_open(batch_id) then

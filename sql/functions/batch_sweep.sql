@@ -67,20 +67,21 @@ comment on function pgjobq.sweep_members is 'Internal: checks unfinished batches
 
 create or replace function pgjobq.sweep_links(after text, deadline timestamptz)
 returns text language plpgsql as $$
+declare
+    links text[];
 begin
     while clock_timestamp() < deadline loop
-        -- Limits park jobs too, under names of their own. "!" is the character after the space.
-        after := coalesce(
-            (select min(j.waits_for) from pgjobq.jobs j
-             where j.waits_for > greatest(after collate "C", 'batch ') and j.waits_for < 'batch!'),
-            (select min(j.waits_for) from pgjobq.jobs j
-             where j.waits_for > greatest(after collate "C", 'job ') and j.waits_for < 'job!'));
-        if after is null then
+        links := array(select j.waits_for from pgjobq.jobs j where j.waits_for > after
+                       order by j.waits_for limit 1000);
+        if links = '{}' then
             return '';
         end if;
-        if after ~ '^(job|batch) [0-9]{1,18}$' then
-            perform pgjobq.skip_orphans(after);
-        end if;
+        after := links[cardinality(links)];
+        -- Limits park jobs too, under names of their own.
+        perform pgjobq.skip_orphans(link) from (select distinct unnest(links)) l (link)
+        where case when link like 'job %' then (select j.id from pgjobq.jobs j
+                                                where j.id = substr(link, 5)::bigint) is null
+                   else link like 'batch %' end;
     end loop;
     return after;
 end
@@ -114,7 +115,7 @@ comment on function pgjobq.sweep_chain_callbacks is
 create or replace function pgjobq.sweep_batches()
 returns void language plpgsql as $$
 declare
-    share constant interval := '100 ms';
+    share constant interval := '200 ms';
     sweep pgjobq.batch_sweep;
 begin
     -- Two sweeps at once would count a missing member twice.
