@@ -1,0 +1,24 @@
+libpgjobq_core_la_SOURCES += \
+	lib/db/json_check.c lib/db/json_check.h \
+	lib/db/json_parse.c lib/db/json_parse.h \
+	lib/client/admin.c \
+	lib/client/call.c lib/client/call.h \
+	lib/client/discard.c \
+	lib/client/dispatch.c \
+	lib/client/handle.c lib/client/handle.h \
+	lib/client/job.c \
+	lib/client/migrate.c \
+	lib/client/options.c lib/client/options.h \
+	lib/client/run.c \
+	lib/client/select.c \
+	lib/client/without_database.h
+
+sql_migrate_steps = sql/migrate/1_settings.sql sql/migrate/2_start.sql sql/migrate/3_finish.sql
+nodist_libpgjobq_core_la_SOURCES += lib/client/migrate_steps.c
+
+lib/client/migrate_steps.c: $(sql_migrate_steps) build-aux/embed.sh
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(embed) db/sql_files.h sql_file pjq_migrate_steps \
+	    $(sql_migrate_steps:%=$(srcdir)/%) >$@.tmp && mv $@.tmp $@
+
+CLEANFILES += lib/client/migrate_steps.c
+EXTRA_DIST += $(sql_migrate_steps)
