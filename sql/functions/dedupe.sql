@@ -17,7 +17,7 @@ begin
     -- Callers wait for each other's uncommitted keys, so all take them in one order.
     insert into pgjobq.jobs (id, payload, dedupe_key, options, queue, type, available_at, batch_id,
                              gates, waits_for, announce)
-    select t.id, t.payload, 'unique:' || t.key,
+    select t.id, coalesce(t.payload, '{}'), 'unique:' || t.key,
            coalesce(template.options, '{}') || jsonb_build_object('unique_key', t.key),
            template.queue, template.type, template.available_at, template.batch_id, template.gates,
            template.waits_for, template.announce
@@ -62,8 +62,8 @@ begin
         order by t.key collate "C", t.n
     loop
         while holders[job.n] is null loop
-            holders[job.n] :=
-                (pgjobq.offer_unique(template, array[job.id], array[job.payload], array[job.key]))[1];
+            holders[job.n] := (pgjobq.offer_unique(template, array[job.id], array[job.payload],
+                                                   array[job.key]))[1];
         end loop;
     end loop;
     return holders;
@@ -125,8 +125,8 @@ begin
     if n = 0 then
         return;
     elsif template.options ? 'debounce_key' then
-        holders := array_fill(
-            pgjobq.insert_debounced(template, ids[1], payloads[array_upper(payloads, 1)]), array[n]);
+        holders := array_fill(pgjobq.insert_debounced(
+            template, ids[1], coalesce(payloads[array_upper(payloads, 1)], '{}')), array[n]);
     else
         holders := pgjobq.insert_unique(template, ids, payloads, coalesce(
             unique_keys, array_fill(template.options ->> 'unique_key', array[n])));

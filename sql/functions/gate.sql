@@ -1,7 +1,7 @@
 -- What a gate is, and how much room it has.
 --
 -- A gate is one thing that must have room before a job starts. Its key is the text of a JSON array:
---   ["debounce", TYPE, KEY]   the job that has started, and holds this as its dedupe_key, or any one
+--   ["debounce", TYPE, KEY]   one job, which has this as its dedupe_key from its first start
 --   ["order", KEY]            the job with the lowest id
 --   ["overlap", KEY]          one job at a time
 --   ["limiter", NAME, KEY]    as many as the limiter allows; KEY is null without a limiter_key
@@ -60,7 +60,7 @@ create or replace function pgjobq.gate_states(keys text[], moment timestamptz) r
                 then (select j.id from pgjobq.jobs j
                       where (j.options ->> 'overlap_key') collate "C" = g.key::jsonb ->> 1
                         and j.options ? 'overlap_ordered'
-                      order by j.id limit 1)
+                      order by j.id + 0 limit 1)
            end,
            hold.until,
            coalesce(hold.until,
@@ -81,8 +81,8 @@ create or replace function pgjobq.gate_states(keys text[], moment timestamptz) r
     cross join lateral (
         select coalesce(sum(s.starts), 0)::integer as starts, min(s.last_at) as oldest
         from pgjobq.limiter_starts s
-        where l.rate is not null and s.gate = g.key and s.expires_at > moment
-          and s.last_at > moment - l.span
+        where l.rate is not null and s.gate = g.key and s.last_at > moment - l.span
+          and (s.gate, s.expires_at) > (g.key, moment) -- a form that only the primary key serves
     ) log
     cross join lateral (
         select nullif(greatest(moment, l.held_until, (

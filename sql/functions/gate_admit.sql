@@ -57,7 +57,7 @@ begin
 end
 $$;
 
-comment on function pgjobq.park is 'Internal: parks those of the locked jobs that have a gate closed.';
+comment on function pgjobq.park is 'Internal: parks the locked jobs that have a gate closed.';
 
 create or replace function pgjobq.closed_gate(gates text[], id bigint, closed jsonb) returns text
 language sql immutable as $$
@@ -68,11 +68,12 @@ language sql immutable as $$
 $$;
 
 comment on function pgjobq.closed_gate is
-    'Internal: a job''s first closed gate. `closed` maps gates to the one id that may pass, or to 0.';
+    'Internal: a job''s first closed gate. `closed` maps gates to the id that may pass, or to 0.';
 
 create or replace function pgjobq.admit(ids bigint[], wanted integer) returns bigint[]
 language plpgsql as $$
 declare
+    moment timestamptz := clock_timestamp();
     keys text[];
     rooms integer[];
     places jsonb;
@@ -92,7 +93,7 @@ begin
                     filter (where s.room = 0 or s.turn is not null), '{}'),
            bool_or(s.opens_at is not null)
     into places, rooms, closed, rated
-    from (select *, row_number() over () as n from pgjobq.gate_states(keys, clock_timestamp())) s;
+    from (select *, row_number() over () as n from pgjobq.gate_states(keys, moment)) s;
 
     for job in
         select j.id, coalesce(j.gates, '{}') as gates from unnest(ids) as t (id),

@@ -1,7 +1,8 @@
 -- Unparking jobs when their gate has room.
 --
--- Letting out too many is harmless, as admit parks them again, so nothing here locks a gate or waits.
+-- Letting out too many is harmless, as admit parks them again, so nothing here takes a gate's lock.
 -- Whoever may have missed a concurrent change sets an alarm, which is seen only once it commits.
+-- A lookup by id wraps waits_for in coalesce, which keeps its plan off the index jobs_parked.
 
 create or replace function pgjobq.set_alarms(keys text[], times timestamptz[]) returns void
 language plpgsql as $$
@@ -37,7 +38,7 @@ begin
         lateral (select j.id from pgjobq.jobs j where j.waits_for = key
                  order by j.available_at, j.id limit 4096 / cardinality(keys)) head,
         lateral (select j.id from pgjobq.jobs j
-                 where j.id = head.id and j.waits_for = any (j.gates)
+                 where j.id = head.id and coalesce(j.waits_for, '') = key
                    and not pgjobq.is_served(j.queue, j.type)
                  for update skip locked) free));
     insert into pgjobq.gate_alarms (gate) select unnest(keys);
@@ -50,6 +51,7 @@ comment on function pgjobq.unpark_unserved is
 create or replace function pgjobq.unpark(keys text[], recheck boolean) returns void
 language plpgsql as $$
 declare
+    moment timestamptz := clock_timestamp();
     share integer := greatest(4096 / greatest(cardinality(keys), 1), 4);
     alarmed text[];
     times timestamptz[];
@@ -64,10 +66,11 @@ begin
                    where s.turn is null and j.waits_for = s.gate order by j.available_at, j.id
                    limit least(s.room, share) for update skip locked
                ) || array(
-                   select j.id from (select id from pgjobq.jobs where id = s.turn and s.room > 0
-                                     and waits_for || '' = s.gate for update skip locked) j
+                   select j.id from pgjobq.jobs j
+                   where j.id = s.turn and s.room > 0 and coalesce(j.waits_for, '') = s.gate
+                   for update skip locked
                ) as ids
-        from pgjobq.gate_states(keys, clock_timestamp()) s
+        from pgjobq.gate_states(keys, moment) s
     ), freed as (
         update pgjobq.jobs
         set waits_for = null, available_at = greatest(available_at, now()), announce = true

@@ -6,7 +6,7 @@ begin
     if exists (select from pgjobq.limiters where name = limiter) then
         return null;
     end if;
-    return format('there is no limiter %s; create it with pgjobq.set_limiter or "pgjobq limiter set"',
+    return format('there is no limiter %s; create it with "pgjobq limiter set" or set_limiter',
                   to_jsonb(limiter));
 end
 $$;
@@ -38,7 +38,7 @@ begin
 end
 $$;
 
-comment on function pgjobq.wake_limiter is 'Internal: has workers look at all of a limiter''s keys.';
+comment on function pgjobq.wake_limiter is 'Internal: has workers look at a limiter''s keys.';
 
 create or replace function pgjobq.on_limiter_change() returns trigger
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$

@@ -15,7 +15,7 @@ from pgjobq.limiters l,
 comment on view pgjobq.limiter_status is 'Each limiter, with its use over all keys.';
 comment on column pgjobq.limiter_status.name is 'What a job gives as its limiter.';
 comment on column pgjobq.limiter_status.concurrency is 'Jobs that may run at once, for each key.';
-comment on column pgjobq.limiter_status.rate is 'Starts allowed in any window of per, for each key.';
+comment on column pgjobq.limiter_status.rate is 'Starts in any window of per, for each key.';
 comment on column pgjobq.limiter_status.per is 'The length of that window.';
 comment on column pgjobq.limiter_status.max_errors is 'So many errors in a row hold a key.';
 comment on column pgjobq.limiter_status.hold_for is 'How long they hold it.';

@@ -1,7 +1,8 @@
 -- Unique and debounce keys, limiters, and the gates that hold jobs back.
 
 create unique index jobs_dedupe on pgjobq.jobs (dedupe_key, type) where dedupe_key is not null;
-create index jobs_ordered on pgjobq.jobs (((options ->> 'overlap_key') collate "C"), id)
+-- "id + 0", so that no statistics can make the primary key look as good for finding the lowest id.
+create index jobs_ordered on pgjobq.jobs (((options ->> 'overlap_key') collate "C"), (id + 0))
     where options ? 'overlap_ordered';
 
 create table pgjobq.limiters (
