@@ -4,8 +4,10 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/lib -I$(srcdir)/bin 
 	$(DEPS_CFLAGS) $(CHECK_CFLAGS)
 warnings = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition \
 	-Wwrite-strings -Wpointer-arith -Wundef -Wvla -Wformat-security -Wno-format-zero-length
-AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(warnings) $(WERROR_CFLAGS) $(SANITIZER_CFLAGS)
-AM_CXXFLAGS = -pthread -Wall -Wextra $(WERROR_CFLAGS) $(SANITIZER_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(warnings) $(CHECKING_CFLAGS)
+AM_CXXFLAGS = -pthread -Wall -Wextra $(CHECKING_CFLAGS)
+# Each file is compiled once: the static library is made from the shared one's objects.
+AM_LIBTOOLFLAGS = --tag=disable-static
 LIBS = $(DEPS_LIBS) -lm
 
 bin_PROGRAMS =
@@ -39,3 +41,4 @@ include build-aux/docs.mk
 
 include build-aux/man.mk
 include build-aux/package.mk
+include build-aux/coverage.mk

@@ -8,7 +8,7 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_PROG_CXX
-LT_INIT([pic-only])
+LT_INIT
 
 PKG_CHECK_MODULES([DEPS], [libpq >= 14 json-c >= 0.15])
 PKG_INSTALLDIR
@@ -26,8 +26,9 @@ AC_CHECK_PROG([LOWDOWN], [lowdown], [lowdown])
 AM_CONDITIONAL([HAVE_LOWDOWN], [test -n "$LOWDOWN"])
 AM_CONDITIONAL([HAVE_MAN_PAGES], [test -n "$LOWDOWN" || test -f "$srcdir/man/pgjobq.1"])
 
+AC_SUBST([CHECKING_CFLAGS], [])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
-AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
+AS_IF([test "$enable_werror" = yes], [CHECKING_CFLAGS=-Werror])
 
 AC_ARG_ENABLE([sanitizers],
     [AS_HELP_STRING([--enable-sanitizers=LIST],
@@ -35,8 +36,12 @@ AC_ARG_ENABLE([sanitizers],
     [], [enable_sanitizers=no])
 AS_IF([test "$enable_sanitizers" = yes], [enable_sanitizers=address,undefined])
 AS_IF([test "$enable_sanitizers" != no],
-    [AC_SUBST([SANITIZER_CFLAGS],
-              ["-fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"])])
+    [CHECKING_CFLAGS="$CHECKING_CFLAGS -fsanitize=$enable_sanitizers -fno-sanitize-recover=all"])
+
+AC_ARG_ENABLE([coverage], [AS_HELP_STRING([--enable-coverage], [build for "make coverage"])])
+AS_IF([test "$enable_coverage" = yes],
+    [CHECKING_CFLAGS="$CHECKING_CFLAGS --coverage -fprofile-update=atomic"])
+AM_CONDITIONAL([COVERAGE], [test "$enable_coverage" = yes])
 
 AC_CONFIG_FILES([Makefile pgjobq.pc:lib/pgjobq.pc.in])
 AC_OUTPUT

@@ -8,9 +8,14 @@ nodist_libpgjobq_core_la_SOURCES = lib/db/sql_files.c
 
 lib_LTLIBRARIES = libpgjobq.la
 libpgjobq_la_SOURCES =
+libpgjobq_la_LIBTOOLFLAGS =
 libpgjobq_la_LIBADD = libpgjobq_core.la
 libpgjobq_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/lib/pgjobq.map
 EXTRA_libpgjobq_la_DEPENDENCIES = lib/pgjobq.map
+
+# The loader finds a new library in /usr/local/lib only through its cache.
+install-exec-hook:
+	-test -n "$(DESTDIR)" || test "$$(id -u)" != 0 || PATH="$$PATH:/sbin" ldconfig
 
 embed = $(SHELL) $(srcdir)/build-aux/embed.sh
 

@@ -3,6 +3,12 @@ debian_files = build-aux/debian/control build-aux/debian/copyright build-aux/deb
 	build-aux/debian/pgjobq.install
 EXTRA_DIST += $(debian_files)
 
+EXTRA_DIST += tests/install/tarball tests/install/installed
+
+.PHONY: check-install
+check-install: dist
+	$(srcdir)/tests/install/tarball $(distdir).tar.gz
+
 # Builds Debian packages from the tarball, and leaves them in deb/.
 .PHONY: deb
 deb: dist
