@@ -1,9 +1,9 @@
 #include "support/server.h"
 
-#include "db/sql_files.h"
 #include "support/database.h"
 #include "support/program.h"
 
+#include <pgjobq.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -54,11 +54,10 @@ static void use_database(const char *name)
 
 static void migrate(void)
 {
-    sql("create schema pgjobq; set check_function_bodies = off");
-    for (const struct sql_file *file = pjq_migrations; file->name; file++)
-        sql("%s", file->text);
-    for (const struct sql_file *file = pjq_functions; file->name; file++)
-        sql("%s", file->text);
+    pgjobq *q;
+    if (pgjobq_open(&q, NULL, NULL) < 0 || pgjobq_migrate(q) < 0)
+        fail_test("cannot migrate: %s", pgjobq_error(q));
+    pgjobq_close(q);
 }
 
 void server_create(void)

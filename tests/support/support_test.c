@@ -56,3 +56,20 @@ TEST(server_goes_when_its_owner_is_killed)
     finish(owner);
     await(!process_exists(server) && run("test -e $(cat f)")->status != 0);
 }
+
+DB_TEST(each_run_takes_its_own_action_and_is_recorded)
+{
+    const char *payload = sql("select tagged('x', 'sleep 5; error boom', 'snooze 7', 'ok')");
+    pgjobq_registry *registry = scripted_registry();
+    pgjobq_outcome outcome;
+    ck_assert_int_eq(pgjobq_run(registry, "job", payload, NULL, &outcome), PGJOBQ_RUN_ERROR);
+    ck_assert_str_eq(outcome.text, "boom");
+    ck_assert_int_eq(pgjobq_run(registry, "job", payload, NULL, &outcome), PGJOBQ_RUN_SNOOZE);
+    ck_assert_int_eq(outcome.delay_ms, 7);
+    for (int i = 0; i < 2; i++)
+        ck_assert_int_eq(pgjobq_run(registry, "job", payload, NULL, &outcome), PGJOBQ_RUN_OK);
+    pgjobq_registry_free(registry);
+
+    assert_sql("job|x|4|t", "select type, tag, count(ended_at),"
+                            " max(ended_at - started_at) >= '5 ms' from runs group by 1, 2");
+}
