@@ -8,12 +8,45 @@ $$;
 
 comment on function pgjobq.pages_of is 'Internal: a table''s present size in pages.';
 
-create or replace function pgjobq.sample_share(relation regclass, pages int) returns float8
+create or replace function pgjobq.sampling_step(relation regclass, pages int) returns int
 language sql stable as $$
-    select least(pages::float8 / pgjobq.pages_of(relation), 1)
+    select ceil(pgjobq.pages_of(relation)::float8 / pages)
 $$;
 
-comment on function pgjobq.sample_share is 'Internal: the share of a table that so many pages are.';
+comment on function pgjobq.sampling_step is
+    'Internal: the pages that each stands for, in a sample of so many. 1 for a small table.';
+
+-- One page of every `step`. TABLESAMPLE picks a random number of pages, and errs far more.
+create or replace function pgjobq.sampled_pages(relation regclass, step int)
+returns table (first tid, beyond tid) language sql stable as $$
+    select format('(%s,0)', page)::tid, format('(%s,0)', page + 1)::tid
+    from generate_series(0, pgjobq.pages_of(relation) - 1, step) start,
+         lateral (select start + abs(hashint8(start) % step)) t (page)
+$$;
+
+comment on function pgjobq.sampled_pages is 'Internal: the bounds on ctid of each sampled page.';
+
+create or replace function pgjobq.sampled_jobs(step int)
+returns table (queue text, type text, kind text) language sql stable as $$
+    select j.* from pgjobq.sampled_pages('pgjobq.jobs', step), lateral (
+        select queue::text, type::text,
+               case when reserved_by is not null then 'running'
+                    when waits_for is not null then 'waiting'
+                    when available_at > now() then 'delayed' else 'ready' end
+        from pgjobq.jobs where ctid >= first and ctid < beyond offset 0) j
+$$;
+
+comment on function pgjobq.sampled_jobs is 'Internal: the jobs on one page of every step.';
+
+create or replace function pgjobq.sampled_failures(step int)
+returns table (id bigint, queue text, type text, failed_at timestamptz, error text)
+language sql stable as $$
+    select f.* from pgjobq.sampled_pages('pgjobq.failed_jobs', step), lateral (
+        select id, queue::text, type::text, failed_at, error
+        from pgjobq.failed_jobs where ctid >= first and ctid < beyond offset 0) f
+$$;
+
+comment on function pgjobq.sampled_failures is 'Internal: failed jobs on one page of every step.';
 
 create or replace function pgjobq.queues_with_claimable_jobs() returns setof text
 language sql stable as $$
@@ -49,26 +82,23 @@ create or replace function pgjobq.sampled_counts()
 returns table (queue text, kind text, jobs bigint, estimated boolean)
 language plpgsql stable as $$
 declare
-    share float8 := pgjobq.sample_share('pgjobq.jobs', 2000);
-    failed_share float8 := pgjobq.sample_share('pgjobq.failed_jobs', 1000);
+    step int := pgjobq.sampling_step('pgjobq.jobs', 2000);
+    failed_step int := pgjobq.sampling_step('pgjobq.failed_jobs', 1000);
 begin
     return query
-    select s.queue, s.kind, sum(s.jobs)::bigint, bool_or(s.share < 1)
+    select s.queue, s.kind, sum(s.jobs * s.weight)::bigint, max(s.weight) > 1
     from (
-        select j.queue::text, case when j.waits_for is not null then 'waiting'
-                                   when j.available_at > now() then 'delayed' else 'ready' end,
-               count(*) / share, share
-        from pgjobq.jobs j tablesample system (100 * share) repeatable (0)
-        where j.reserved_by is null group by 1, 2
+        select j.queue, j.kind, count(*), step from pgjobq.sampled_jobs(step) j group by 1, 2
         union all
-        select f.queue, 'failed', count(*) / failed_share, failed_share
-        from pgjobq.failed_jobs f tablesample system (100 * failed_share) repeatable (0) group by 1
+        select f.queue, 'failed', count(*), failed_step
+        from pgjobq.sampled_failures(failed_step) f group by 1
         union all
-        select q, k, 0, share
+        select q, k, 0, step
         from pgjobq.queues_with_claimable_jobs() q, unnest('{ready,delayed}'::text[]) k
         union all
-        select q, 'failed', 0, failed_share from pgjobq.queues_with_failed_jobs() q
-    ) s (queue, kind, jobs, share)
+        select q, 'failed', 0, failed_step from pgjobq.queues_with_failed_jobs() q
+    ) s (queue, kind, jobs, weight)
+    where s.kind <> 'running'
     group by s.queue, s.kind;
 end
 $$;

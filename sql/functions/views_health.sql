@@ -49,9 +49,9 @@ set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set j
               and j.available_at <= now()
             order by j.available_at limit (select 1 + 10000 / count(*) from queues)) head
         union
-        select j.queue, j.type from pgjobq.jobs j
-        tablesample system (100 * pgjobq.sample_share('pgjobq.jobs', 500)) repeatable (0)
-        where j.reserved_by is null and j.waits_for is null and j.available_at <= now()
+        select j.queue, j.type
+        from pgjobq.sampling_step('pgjobq.jobs', 500) step, pgjobq.sampled_jobs(step) j
+        where j.kind = 'ready'
     )
     select distinct queue,
            case when queue in (select unnest(queues) from pgjobq.live_workers) then type end
@@ -110,10 +110,8 @@ set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set j
     ), weighed as (
         select *, 1 as weight from latest
         union all
-        select id, type, failed_at, left(error, 200),
-               (select 1 / pgjobq.sample_share('pgjobq.failed_jobs', 250))
-        from pgjobq.failed_jobs
-        tablesample system (100 * pgjobq.sample_share('pgjobq.failed_jobs', 250)) repeatable (0)
+        select id, type, failed_at, left(error, 200), step
+        from pgjobq.sampling_step('pgjobq.failed_jobs', 250) step, pgjobq.sampled_failures(step)
         where id not in (select id from latest)
     )
     -- Long numbers are ids or times, and short ones are statuses that tell errors apart.
