@@ -1,3 +1,6 @@
+libpgjobq_core_la_SOURCES += lib/client/limiter.c
+man_sources += man/pgjobq-limits.7.md man/pgjobq_set_limiter.3.md
+
 sql_migrations += sql/migrations/003_limits.sql
 sql_functions += \
 	sql/functions/dedupe.sql \

@@ -63,9 +63,9 @@ begin
     perform pgjobq.check_name('limiter', name),
             pgjobq.check_limit('concurrency', concurrency, 0, 2147483647),
             pgjobq.check_limit('rate', rate, 0, 2147483647),
-            pgjobq.check_limit('per', per, '1 millisecond', '100 years'),
+            pgjobq.check_limit('per', per, '1 millisecond', '36525 days'),
             pgjobq.check_limit('max_errors', max_errors, 1, 2147483647),
-            pgjobq.check_limit('hold_for', hold_for, '1 millisecond', '100 years');
+            pgjobq.check_limit('hold_for', hold_for, '1 millisecond', '36525 days');
     if per is not null and rate is null then
         raise exception 'per needs a rate' using errcode = '22023';
     elsif hold_for is not null and max_errors is null then
@@ -123,7 +123,7 @@ begin
     if duration is null then
         raise exception 'a hold needs a duration' using errcode = '22023';
     end if;
-    perform pgjobq.check_limit('the duration of a hold', duration, '0', '100 years');
+    perform pgjobq.check_limit('the duration of a hold', duration, '0', '36525 days');
     return clock_timestamp() + duration;
 end
 $$;
@@ -164,15 +164,13 @@ set enable_seqscan = off set jit = off as $$
 declare
     key text := (select gates[cardinality(gates)] from pgjobq.jobs where id = job_id);
 begin
-    if pgjobq.limiter_of(key) is null then
-        raise exception 'job % has no limiter to hold; dispatch it with one', job_id
-            using errcode = '55000';
+    if pgjobq.limiter_of(key) is not null then
+        perform pgjobq.hold_gate(key, pgjobq.hold_end(duration));
     end if;
-    perform pgjobq.hold_gate(key, pgjobq.hold_end(duration));
 end
 $$;
 
-comment on function pgjobq.hold_job_limiter is 'Internal: holds a job''s own limiter and key.';
+comment on function pgjobq.hold_job_limiter is 'Internal: holds a job''s limiter and key, if any.';
 
 create or replace function pgjobq.count_limiter_outcomes(gates text[], erred boolean[])
 returns void language plpgsql as $$
