@@ -9,3 +9,5 @@ sql_functions += \
 	sql/functions/chain_parse.sql \
 	sql/functions/follow.sql \
 	sql/functions/views_batches.sql
+
+libpgjobq_core_la_SOURCES += lib/client/batch.c lib/client/batch.h lib/client/chain.c

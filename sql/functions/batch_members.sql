@@ -110,6 +110,12 @@ begin
 
     perform pgjobq.restore_followers(array(
         select 'job ' || j.id from pgjobq.jobs j where j.id = any (ids) and j.followed));
+
+    perform pgjobq.wait_again(c.id, c.link)
+    from (select j.id, coalesce(j.options -> 'chain' ->> 'after',
+                                (select b.waits_for from pgjobq.batches b where b.id = j.batch_id))
+          from pgjobq.jobs j where j.id = any (cancelled_ids)) c (id, link)
+    where c.link is not null;
 end
 $$;
 comment on function pgjobq.after_jobs_retry is

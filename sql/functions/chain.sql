@@ -1,8 +1,8 @@
 -- Adds the jobs and batches of a checked chain, each parked behind the link before it.
 --
--- `scope` is what a link inherits from those around it: batch_id, queue, and the callbacks that a
--- job's failure fires. A job's options have under "chain" those callbacks, and the delay that
--- begins at its release.
+-- `scope` is what a link inherits from those around it: batch_id, that batch's waits_for, queue,
+-- and the callbacks that a job's failure fires. A job's options have under "chain" those callbacks,
+-- the delay that begins at its release, and the link that it comes after unless its batch says so.
 
 create or replace function pgjobq.link_batch_id(link jsonb, own jsonb, scope jsonb)
 returns bigint language plpgsql as $$
@@ -23,6 +23,7 @@ declare
     own jsonb := link -> 'options';
     notes jsonb := jsonb_strip_nulls(jsonb_build_object(
         'callbacks', scope -> 'callbacks',
+        'after', nullif(waits_for, scope ->> 'waits_for'),
         'delay', case when waits_for is not null then own -> 'delay' end));
     inherited jsonb := jsonb_strip_nulls(jsonb_build_object(
         'queue', scope -> 'queue', 'batch_id', pgjobq.link_batch_id(link, own, scope),
@@ -62,7 +63,7 @@ begin
 
     -- Failures that the batch allows do not fail the chains around it.
     scope := case when allow_failures then scope - 'callbacks' else scope end
-        || jsonb_build_object('batch_id', opened);
+        || jsonb_build_object('batch_id', opened, 'waits_for', waits_for);
     for member in select jsonb_array_elements(link -> 'batch') loop
         part := pgjobq.add_link(member, scope, waits_for);
         added.first_job_id := least(added.first_job_id, part.first_job_id);

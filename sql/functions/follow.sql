@@ -112,6 +112,33 @@ $$;
 comment on function pgjobq.restore_followers is
     'Internal: parks again what was shelved behind these links.';
 
+create or replace function pgjobq.wait_again(job_id bigint, link text)
+returns void language plpgsql as $$
+declare
+    link_id bigint := split_part(link, ' ', 2);
+    unmet boolean;
+begin
+    -- The lock keeps the link from ending before it can see its follower.
+    if link like 'job %' then
+        perform from pgjobq.jobs j where j.id = link_id for key share;
+        unmet := exists (select from pgjobq.failed_jobs f where f.id = link_id)
+            or exists (select from pgjobq.shelved_jobs s where s.id = link_id);
+    else
+        perform from pgjobq.unfinished_batches u where u.id = link_id for key share;
+        unmet := (select b.outcome <> 'succeeded' from pgjobq.batches b where b.id = link_id);
+    end if;
+
+    if found then
+        update pgjobq.jobs j set waits_for = link where j.id = job_id;
+    elsif unmet then
+        raise exception 'job % comes after %, which has not succeeded; retry that first',
+            job_id, link using errcode = '55000';
+    end if;
+end
+$$;
+comment on function pgjobq.wait_again is
+    'Internal: puts a follower that was cancelled, and is now retried, back in its place.';
+
 create or replace function pgjobq.drop_shelf()
 returns trigger language plpgsql security definer
 set search_path = pg_catalog, pg_temp set enable_seqscan = off set jit = off as $$
