@@ -1,3 +1,6 @@
+libpgjobq_core_la_SOURCES += lib/client/schedule.c
+man_sources += man/pgjobq-sql.7.md man/pgjobq_schedule.3.md
+
 sql_migrations += \
 	sql/migrations/004_schedules.sql \
 	sql/migrations/005_access.sql \
@@ -11,3 +14,13 @@ sql_functions += \
 	sql/functions/views_counts.sql \
 	sql/functions/views_health.sql \
 	sql/functions/views_jobs.sql
+
+admin_tests = \
+	tests/admin/access_test \
+	tests/admin/cron_test \
+	tests/admin/failed_test \
+	tests/admin/schedule_test \
+	tests/admin/steer_test \
+	tests/admin/views_test
+check_PROGRAMS += $(admin_tests)
+TESTS += $(admin_tests)

@@ -80,10 +80,10 @@ begin
     select array_agg(id) into revived from back;
     with gone as (
         delete from pgjobq.failed_jobs where id = any (revived)
-        returning id, batch_id, followed, cancelled
+        returning id, batch_id, followed, cancelled, options
     )
     select array_agg(id), array_agg(id) filter (where cancelled) into composed, were_cancelled
-    from gone where batch_id is not null or followed;
+    from gone where batch_id is not null or followed or options ? 'chain';
     update pgjobq.jobs set announce = true where id = revived[1];
     if composed is not null then
         perform pgjobq.after_jobs_retry(composed, were_cancelled);
