@@ -22,3 +22,14 @@ lib/client/migrate_steps.c: $(sql_migrate_steps) build-aux/embed.sh
 
 CLEANFILES += lib/client/migrate_steps.c
 EXTRA_DIST += $(sql_migrate_steps)
+
+client_tests = \
+	tests/client/admin_test \
+	tests/client/dispatch_test \
+	tests/client/handle_test \
+	tests/client/json_check_test \
+	tests/client/migrate_test \
+	tests/client/run_test
+check_PROGRAMS += $(client_tests)
+TESTS += $(client_tests)
+EXTRA_DIST += tests/client/client.h
