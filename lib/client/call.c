@@ -69,8 +69,17 @@ static int prepare(pgjobq *q, struct scope *scope)
     return PGJOBQ_OK;
 }
 
+/* libpq carries single-row mode over from the last query into a pipeline's first. Starting another
+ * query ends it, and a NULL one is given up before anything is sent. */
+static void end_single_row_mode(pgjobq *q)
+{
+    if (q->link.state == LINK_IDLE)
+        PQsendQuery(q->link.conn, NULL);
+}
+
 static void send_opening(pgjobq *q, const struct scope *scope, bool guarded)
 {
+    end_single_row_mode(q);
     if (guarded)
         pjq_link_send(&q->link,
                       scope->nested ? "savepoint pgjobq" : "begin isolation level read committed",
@@ -81,6 +90,7 @@ static void send_opening(pgjobq *q, const struct scope *scope, bool guarded)
 
 static void send_closing(pgjobq *q, const struct scope *scope, bool guarded)
 {
+    end_single_row_mode(q);
     if (scope->encoding)
         pjq_link_send(&q->link, set_encoding, PARAMS(scope->encoding));
     if (guarded)

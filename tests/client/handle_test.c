@@ -118,6 +118,18 @@ DB_TEST(borrowed_connection_that_is_not_ready_is_left_alone)
     pgjobq_close(q);
 }
 
+DB_TEST(callers_single_row_mode_does_not_disturb_a_dispatch)
+{
+    pgjobq *q = attach_handle(db(), NULL);
+    PQsendQuery(db(), "select 1");
+    PQsetSingleRowMode(db());
+    for (PGresult *result; (result = PQgetResult(db()));)
+        PQclear(result);
+    assert_ok(q, dispatch(q));
+    ck_assert_str_eq(PQerrorMessage(db()), "");
+    pgjobq_close(q);
+}
+
 DB_TEST(missing_schema_says_what_to_run_and_whether_the_transaction_lives)
 {
     sql("drop schema pgjobq cascade");
@@ -183,7 +195,7 @@ DB_TEST(unanswered_dispatch_is_not_resent)
     sql_on(pgjobq_conn(q), "begin; lock table pgjobq.jobs");
     assert_fails(hasty, pgjobq_dispatch(hasty, "unanswered", NULL, NULL, NULL), PGJOBQ_NO_ANSWER,
                  "200 ms");
-    assert_sql("t", "select pg_terminate_backend(%d, 30000) or true", backend);
+    sql("select pg_terminate_backend(%d, 30000)", backend);
     sql_on(pgjobq_conn(q), "commit");
 
     await(dispatch(hasty) == PGJOBQ_OK);
