@@ -40,6 +40,7 @@ struct usage {
     const char *details;  /* more lines, if any, each ending in a newline */
     const char *examples; /* likewise */
     const struct flag *flags[MAX_FLAG_TABLES + 1]; /* tables that each end with {0} */
+    int (*run)(char **operands);                   /* of a subcommand; returns the exit status */
 };
 
 /* Reads `words`, which is argv + 1, and leaves only the operands in it, ending with NULL. Returns

@@ -3,7 +3,30 @@
 #include "common/safe_text.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+static bool progress_shown;
+
+void end_progress(void)
+{
+    if (progress_shown)
+        fputs("\r\033[K", stderr);
+    progress_shown = false;
+}
+
+void report_progress(const char *format, ...)
+{
+    va_list arguments;
+
+    end_progress();
+    progress_shown = isatty(STDERR_FILENO);
+    va_start(arguments, format);
+    if (progress_shown)
+        vfprintf(stderr, format, arguments);
+    va_end(arguments);
+}
 
 int report(int status, const char *format, ...)
 {
@@ -14,6 +37,7 @@ int report(int status, const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
+    end_progress();
     fflush(stdout);
     fprintf(stderr, "%s: ", program_name);
     print_safely(stderr, message);

@@ -13,6 +13,9 @@ extern const char program_name[];
 
 /* Prints "PROGRAM: MESSAGE" as one safe line and returns `status`, for the caller to return. */
 int report(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* On a terminal, shows a line that stays until the next one, a report or end_progress(). */
+void report_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void end_progress(void);
 /* Returns `memory`, or ends the program with a message if it is NULL. */
 void *allocated(void *memory) __attribute__((returns_nonnull));
 

@@ -2,6 +2,7 @@
 #ifndef COMMON_SUGGEST_H
 #define COMMON_SUGGEST_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Start with {.typed = word}, and offer each word that would have been right. */
@@ -11,6 +12,7 @@ struct suggestion {
     size_t distance;
 };
 
-void suggestion_offer(struct suggestion *suggestion, const char *word);
+/* Returns whether `word` is the best so far. */
+bool suggestion_offer(struct suggestion *suggestion, const char *word);
 
 #endif
