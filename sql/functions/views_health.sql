@@ -140,17 +140,20 @@ create or replace function pgjobq.throughput(
     at timestamptz, succeeded bigint, retried bigint, failed bigint, runs bigint,
     avg_run_ms float8, max_run_ms float8, avg_wait_ms float8, max_wait_ms float8
 ) language sql stable security definer set search_path = pg_catalog, pg_temp set timezone = 'UTC'
-set jit = off as $$
+set enable_seqscan = off set jit = off as $$
     with bounds (first) as (select date_bin(step, now() - span + step, 'epoch'))
-    select at, coalesce(sum(succeeded), 0)::bigint, coalesce(sum(retried), 0)::bigint,
-           coalesce(sum(failed), 0)::bigint, coalesce(sum(runs), 0)::bigint,
+    select at, sum(succeeded)::bigint, sum(retried)::bigint, sum(failed)::bigint, sum(runs)::bigint,
            sum(run_ms) / nullif(sum(runs), 0), max(max_run_ms),
            sum(wait_ms) / nullif(sum(runs), 0), max(max_wait_ms)
-    from bounds, generate_series(first, now(), step) at
-    left join lateral (
-        select * from pgjobq.history h
-        where h.minute >= at and h.minute < at + step
-          and ($3 is null or h.queue = $3) and ($4 is null or h.type = $4)) h on true
+    from (
+        select date_bin(step, minute, 'epoch') as at, succeeded, retried, failed, runs, run_ms,
+               max_run_ms, wait_ms, max_wait_ms
+        from pgjobq.history h
+        where minute between (select first from bounds) and now()
+          and ($3 is null or h.queue = $3) and ($4 is null or h.type = $4)
+        union all
+        select generate_series(first, now(), step), 0, 0, 0, 0, null, null, null, null from bounds
+    ) steps
     group by at order by at
 $$;
 
