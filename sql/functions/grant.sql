@@ -46,7 +46,6 @@ language sql stable as $$
     select format('select on %s', c.oid::regclass)
     from pg_class c
     where c.relnamespace = 'pgjobq'::regnamespace and c.relkind in ('r', 'v')
-      and c.relname <> 'access_levels'
       and (level in ('reader', 'admin') or c.relname in ('migrations', 'batches'))
 $$;
 

@@ -116,8 +116,9 @@ static struct field random_field(int low, int high, int percent_stars)
 
     if (between(1, 100) <= percent_stars)
         return (struct field){"*", (2ULL << high) - (1ULL << low)};
-    for (int items = between(1, 3); items > 0; items--)
+    do
         add_random_item(&field, low, high);
+    while (between(0, 1));
     return field;
 }
 
