@@ -22,6 +22,15 @@ const struct flag *flag_at(const struct usage *usage, size_t index)
     return NULL;
 }
 
+const char *first_given(const struct flag *flags)
+{
+    for (; flags->name; flags++)
+        for (size_t i = 0; i < flags->size; i++)
+            if (((const char *)flags->variable)[i])
+                return flags->name;
+    return NULL;
+}
+
 static const char *full_name(const struct usage *usage)
 {
     static char name[64];

@@ -48,6 +48,8 @@ struct usage {
 int parse_flags(const struct usage *usage, char **words);
 void print_help(const struct usage *usage);
 
+/* The name of the first flag of a table whose variable is not zero, or NULL. */
+const char *first_given(const struct flag *flags);
 /* Goes through all the flags of `usage`: returns the one at `index`, or NULL after the last. */
 const struct flag *flag_at(const struct usage *usage, size_t index);
 

@@ -1,6 +1,7 @@
 #include "common/suggest.h"
 
 #include <ctype.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -29,20 +30,19 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
     return cost[a_length][b_length];
 }
 
-bool suggestion_offer(struct suggestion *suggestion, const char *word)
+void suggestion_offer(struct suggestion *suggestion, const char *word)
 {
     size_t typed_length = strlen(suggestion->typed), length = strlen(word);
     if (typed_length > LONGEST_WORD || length > LONGEST_WORD)
-        return false;
+        return;
 
     size_t distance = edit_distance(suggestion->typed, typed_length, word, length);
     size_t shared = MIN(typed_length, length);
     bool is_prefix = shared >= SHORTEST_PREFIX && strncmp(suggestion->typed, word, shared) == 0;
     if (distance > (length + 1) / 3 && !is_prefix)
-        return false;
-    if (suggestion->best && distance >= suggestion->distance)
-        return false;
-    suggestion->best = word;
-    suggestion->distance = distance;
-    return true;
+        return;
+    if (!suggestion->best || distance < suggestion->distance) {
+        suggestion->best = word;
+        suggestion->distance = distance;
+    }
 }

@@ -2,7 +2,6 @@
 #ifndef COMMON_SUGGEST_H
 #define COMMON_SUGGEST_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Start with {.typed = word}, and offer each word that would have been right. */
@@ -12,7 +11,6 @@ struct suggestion {
     size_t distance;
 };
 
-/* Returns whether `word` is the best so far. */
-bool suggestion_offer(struct suggestion *suggestion, const char *word);
+void suggestion_offer(struct suggestion *suggestion, const char *word);
 
 #endif

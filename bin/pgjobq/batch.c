@@ -73,7 +73,7 @@ static int show(char **operands)
                                             {"on_finish", CELL_TEXT},
                                             {"on_progress", CELL_TEXT},
                                             {"payload", CELL_JSON},
-                                            {"first_error", CELL_TEXT},
+                                            {"first_error", CELL_LINES},
                                             {0}};
     struct param id = number_param(find_batch(operands[0]));
     json_object *batch =

@@ -61,6 +61,19 @@ static void print_time(FILE *out, const char *iso)
     fprintf(out, "%s %s%.*s", day, time, strstr(zone, ":00") ? 3 : 6, zone);
 }
 
+/* Indented, so that no line can pass for another field. */
+static void print_lines(FILE *out, const char *text)
+{
+    char *copy = allocated(strdup(text)), *rest;
+
+    for (char *line = strtok_r(copy, "\n", &rest); line;) {
+        print_safely(out, line);
+        if ((line = strtok_r(NULL, "\n", &rest)))
+            fprintf(out, "\n%*s", RECORD_INDENT, "");
+    }
+    free(copy);
+}
+
 static void print_value(FILE *out, json_object *value, enum cell_kind kind)
 {
     if (!value) {
@@ -74,6 +87,8 @@ static void print_value(FILE *out, json_object *value, enum cell_kind kind)
         }
     } else if (json_object_is_type(value, json_type_boolean)) {
         fputs(json_object_get_boolean(value) ? "yes" : "no", out);
+    } else if (kind == CELL_LINES) {
+        print_lines(out, json_object_get_string(value));
     } else if (kind == CELL_TIME) {
         print_time(out, json_object_get_string(value));
     } else if (kind == CELL_SECONDS) {
@@ -131,5 +146,5 @@ void shorten(char *text, int width)
 
     /* What is cut off takes over three columns, and so at least the three bytes of the dots. */
     if (text[measure(text, width, &used)])
-        strcpy(text + measure(text, width - (int)strlen(dots), &used), dots);
+        memcpy(text + measure(text, width - (int)strlen(dots), &used), dots, sizeof dots);
 }

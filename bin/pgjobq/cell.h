@@ -6,6 +6,7 @@
 
 enum cell_kind {
     CELL_TEXT,
+    CELL_LINES, /* in a record: text that keeps its lines */
     CELL_JSON,
     CELL_TIME, /* ISO 8601, shown to the second */
     /* The rest are aligned to the right. */
@@ -13,6 +14,10 @@ enum cell_kind {
     CELL_COUNT, /* marked with "~" if the row says that it is `estimated` */
     CELL_PERCENT,
     CELL_SECONDS
+};
+
+enum {
+    RECORD_INDENT = 16 /* where the values of a record start */
 };
 
 struct column {

@@ -39,10 +39,13 @@ const struct usage *const commands[] = {
     NULL,
 };
 
+const char *const groups[] = {"batch", "limiter", "schedule", NULL};
+
 const char *name_in_group(const struct usage *command, const char *group)
 {
-    const char *name = command->command;
-    size_t length = strlen(group);
+    const char *name = command->command, *space = strchr(name, ' ');
 
-    return strncmp(name, group, length) == 0 && name[length] == ' ' ? name + length + 1 : NULL;
+    if (!group)
+        return space ? NULL : name;
+    return space && strncmp(name, group, strlen(group)) == 0 ? space + 1 : NULL;
 }

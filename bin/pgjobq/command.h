@@ -14,10 +14,12 @@ extern const struct usage migrate_command, grant_command, make_job_command, disp
     schedule_add_command, schedule_list_command, schedule_run_command, schedule_remove_command,
     completion_command;
 
-/* In the order of --help, ending with NULL. The commands of a group stand together. */
+/* Both end with NULL. The commands are in the order of --help. */
 extern const struct usage *const commands[];
+extern const char *const groups[];
 
-/* The command's last word if it belongs to `group`, such as "list" for "batch list"; else NULL. */
+/* The word that picks `command` within `group`, as "list" in "batch", or at the top if `group` is
+ * NULL. NULL if the command is not there. */
 const char *name_in_group(const struct usage *command, const char *group);
 
 #endif

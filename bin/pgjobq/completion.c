@@ -2,12 +2,10 @@
 #include "command.h"
 
 #include <stdio.h>
-#include <string.h>
 
 static const char script_start[] =
     "_pgjobq() {\n"
-    "    local word=${COMP_WORDS[COMP_CWORD]} command= words=\n"
-    "    local earlier\n"
+    "    local word=${COMP_WORDS[COMP_CWORD]} command= earlier words\n"
     "    for earlier in \"${COMP_WORDS[@]:1:COMP_CWORD-1}\"; do\n"
     "        case \" $(_pgjobq_words \"$command\") \" in\n"
     "        *\" $earlier \"*) [[ $earlier = -* ]] || command+=${command:+ }$earlier ;;\n"
@@ -25,19 +23,15 @@ static const char script_start[] =
     "_pgjobq_words() {\n"
     "    case $1 in\n";
 
-static bool starts_group(size_t index, const char *group)
+static void print_names(const char *group)
 {
-    return name_in_group(commands[index], group) &&
-           (index == 0 || !name_in_group(commands[index - 1], group));
-}
-
-static void print_group(const char *group)
-{
-    printf("    %s) echo", group);
+    printf("    '%s') echo", group ? group : "");
     for (size_t i = 0; commands[i]; i++)
         if (name_in_group(commands[i], group))
             printf(" %s", name_in_group(commands[i], group));
-    puts(" ;;");
+    for (size_t i = 0; !group && groups[i]; i++)
+        printf(" %s", groups[i]);
+    puts(" --db= --help ;;");
 }
 
 static void print_flags(const struct usage *usage)
@@ -52,22 +46,14 @@ static void print_flags(const struct usage *usage)
 
 static int completion(char **operands)
 {
-    char first_words[1024] = "";
-
     (void)operands;
     fputs(script_start, stdout);
-    for (size_t i = 0; commands[i]; i++) {
-        const char *name = commands[i]->command;
-        char first[32];
-        snprintf(first, sizeof first, "%.*s", (int)strcspn(name, " "), name);
-
+    print_names(NULL);
+    for (size_t i = 0; groups[i]; i++)
+        print_names(groups[i]);
+    for (size_t i = 0; commands[i]; i++)
         print_flags(commands[i]);
-        if (starts_group(i, first))
-            print_group(first);
-        if (starts_group(i, first) || strcmp(first, name) == 0)
-            strcat(strcat(first_words, first), " ");
-    }
-    printf("    '') echo %s--db= --help --version ;;\n    esac\n}\n", first_words);
+    puts("    esac\n}");
     return EXIT_OK;
 }
 

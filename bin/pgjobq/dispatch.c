@@ -7,6 +7,7 @@
 #include "job_flags.h"
 #include "output.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,16 +28,6 @@ static const struct flag chain_flags[] = {
     FLAG("chain", FLAG_TEXT, chain, "FILE", "dispatch a chain from a file, - or JSON text"),
     {0},
 };
-
-/* The first of `flags` whose variable is no longer zero. */
-static const char *first_given(const struct flag *flags)
-{
-    static const int64_t zero;
-
-    while (flags->name && memcmp(flags->variable, &zero, flags->size) == 0)
-        flags++;
-    return flags->name;
-}
 
 /* A flag that would be ignored is wrong usage. */
 static void check_usage(char **operands)
@@ -97,12 +88,14 @@ static void print_result(struct tally tally, int64_t id)
         print_id(job_options.batch_id);
     else if (lines_path)
         print_count("Dispatched", tally.lines, tally.duplicates ? "line" : "job");
+    else if (json_output)
+        printf("{\"id\":%" PRId64 ",\"duplicate\":%s}\n", id, tally.duplicates ? "true" : "false");
     else
         print_id(id);
 
     if (tally.duplicates && lines_path)
         report(EXIT_OK, "lines whose key was already held added no job");
-    else if (tally.duplicates)
+    else if (tally.duplicates && !json_output)
         report(EXIT_OK, "a job already held the key, so none was added");
 }
 

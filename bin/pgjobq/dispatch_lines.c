@@ -46,6 +46,15 @@ static char *key_of(const struct input *input, const char *line, const char *fie
                  field, PGJOBQ_MAX_NAME);
 }
 
+static _Noreturn void refuse_line(const struct input *input, const char *line)
+{
+    if (strcmp(line, "[") == 0 || strcmp(line, "{") == 0)
+        input_refuse(
+            input,
+            "each line must be a whole JSON value; \"jq -c '.[]'\" turns an array into such lines");
+    input_refuse(input, "%s", pgjobq_error(database()));
+}
+
 static void fill(struct chunk *chunk, struct input *input, const char *key_field)
 {
     const char *line;
@@ -53,7 +62,7 @@ static void fill(struct chunk *chunk, struct input *input, const char *key_field
     while (chunk->count < CHUNK_LINES && chunk->bytes < CHUNK_BYTES &&
            (line = input_next_line(input))) {
         if (pgjobq_check_payload(database(), line) < 0)
-            input_refuse(input, "%s", pgjobq_error(database()));
+            refuse_line(input, line);
         chunk->keys[chunk->count] = key_field ? key_of(input, line, key_field) : NULL;
         chunk->payloads[chunk->count++] = allocated(strdup(line));
         chunk->bytes += strlen(line);

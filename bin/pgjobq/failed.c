@@ -26,7 +26,7 @@ static int show_failed(const char *id)
         {"id", CELL_NUMBER},       {"queue", CELL_TEXT},      {"type", CELL_TEXT},
         {"attempts", CELL_NUMBER}, {"batch_id", CELL_NUMBER}, {"created_at", CELL_TIME},
         {"failed_at", CELL_TIME},  {"options", CELL_JSON},    {"payload", CELL_JSON},
-        {"checkpoint", CELL_JSON}, {"error", CELL_TEXT},      {0}};
+        {"checkpoint", CELL_JSON}, {"error", CELL_LINES},     {0}};
     static const struct column history_columns[] = {
         {"attempt", CELL_NUMBER}, {"at", CELL_TIME}, {"error", CELL_TEXT}, {0}};
 
@@ -56,6 +56,8 @@ static int failed(char **operands)
                                             {0}};
     struct table table = {.columns = columns};
 
+    if (operands[0] && (first_given(filter_flags) || first_given(page_flags)))
+        return report(EXIT_USAGE, "filters and paging go with the list, not with an ID");
     if (operands[0])
         return show_failed(operands[0]);
     filter.before_id = page_before_id;
@@ -79,14 +81,13 @@ const struct usage failed_command = {
 
 static int retry(char **operands)
 {
-    bool filtered = filter.queue || filter.type || filter.older_than_ms || filter.newer_than_ms;
     int64_t count;
 
     if (strcmp(operands[0], "all") == 0 && !operands[1]) {
         require(pgjobq_retry_all(database(), &filter, &count));
         return print_count("Retried", count, "job");
     }
-    if (filtered)
+    if (first_given(filter_flags))
         return report(EXIT_USAGE, "filters go with \"pgjobq retry all\", not with ids");
     return act_on_ids(pgjobq_retry, operands, "Retried");
 }

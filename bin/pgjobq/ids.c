@@ -20,8 +20,9 @@ int act_on_ids(action_on_ids *action, char **operands, const char *verb)
     size_t n = 0;
     int64_t count;
 
-    while (operands[n])
-        read_id(operands[n++]);
+    do
+        read_id(operands[n]);
+    while (operands[++n]);
     pgjobq *q = database();
     int64_t *ids = allocated(calloc(n, sizeof *ids));
     for (size_t i = 0; i < n; i++)

@@ -8,7 +8,7 @@
 int64_t read_id(const char *operand);
 
 typedef int action_on_ids(pgjobq *q, const int64_t *ids, size_t n, int64_t *count);
-/* Applies `action` to all the operands at once, and prints the count after `verb`. */
+/* Applies `action` to the operands (one or more) at once, and prints the count after `verb`. */
 int act_on_ids(action_on_ids *action, char **operands, const char *verb);
 
 #endif

@@ -22,12 +22,12 @@ struct input input_open(const char *path)
     FILE *file = is_stdin ? stdin : fopen(path, "r");
     struct stat about;
 
-    if (!file || fstat(fileno(file), &about) < 0)
+    if (!file)
         exit(report(EXIT_FAULT, "cannot open \"%s\": %m", path));
     return (struct input){
         .name = is_stdin ? "standard input" : path,
         .file = file,
-        .size = S_ISREG(about.st_mode) ? about.st_size : 0,
+        .size = fstat(fileno(file), &about) == 0 && S_ISREG(about.st_mode) ? about.st_size : 0,
         .text = allocated(malloc(LONGEST_TEXT + 1)), /* pages that stay unused cost nothing */
     };
 }

@@ -11,11 +11,19 @@
 
 const char program_name[] = "pgjobq";
 
+/* What stands before a command's own word: "batch ", or nothing. */
+static const char *prefix_of(const char *group)
+{
+    static char prefix[16];
+
+    snprintf(prefix, sizeof prefix, "%s ", group ? group : "");
+    return group ? prefix : "";
+}
+
 /* Lists the commands of `group`, or all if it is NULL. */
 static void print_overview(const char *group)
 {
-    printf("Usage: pgjobq %s%sCOMMAND [OPTION]... [OPERAND]...\n", group ? group : "",
-           group ? " " : "");
+    printf("Usage: pgjobq %sCOMMAND [OPTION]... [OPERAND]...\n", prefix_of(group));
     if (!group)
         puts("Dispatches and manages background jobs in PostgreSQL. pgjobq-work runs them.");
 
@@ -35,7 +43,7 @@ static void print_overview(const char *group)
     }
 }
 
-static bool has_word(char **words, const char *word)
+static bool has_word(const char *const *words, const char *word)
 {
     while (*words && strcmp(*words, word) != 0)
         words++;
@@ -54,50 +62,38 @@ static const char *take_name(char **words)
     return name;
 }
 
-static bool is_group(const char *name)
-{
-    for (const struct usage *const *command = commands; *command; command++)
-        if (name_in_group(*command, name))
-            return true;
-    return false;
-}
-
 static const struct usage *find_command(const char *group, const char *typed)
 {
     struct suggestion suggestion = {.typed = typed};
-    char best[32] = "";
+    const char *prefix = prefix_of(group);
 
     for (const struct usage *const *command = commands; *command; command++) {
-        const char *name = group ? name_in_group(*command, group) : (*command)->command;
-        if (!name)
-            continue;
-        if (strcmp(name, typed) == 0)
+        const char *name = name_in_group(*command, group);
+        if (name && strcmp(name, typed) == 0)
             return *command;
-
-        char word[sizeof best];
-        snprintf(word, sizeof word, "%.*s", (int)strcspn(name, " "), name);
-        if (suggestion_offer(&suggestion, word))
-            strcpy(best, word);
+        if (name)
+            suggestion_offer(&suggestion, name);
     }
+    for (size_t i = 0; !group && groups[i]; i++)
+        suggestion_offer(&suggestion, groups[i]);
 
-    const char *space = group ? " " : "";
-    group = group ? group : "";
-    if (*best)
-        exit(report(EXIT_USAGE, "unknown command \"%s%s%.80s\"; did you mean \"%s%s%s\"?", group,
-                    space, typed, group, space, best));
-    exit(report(EXIT_USAGE, "unknown command \"%s%s%.80s\"; see \"pgjobq %s%s--help\"", group,
-                space, typed, group, space));
+    if (suggestion.best)
+        exit(report(EXIT_USAGE, "unknown command \"%s%.80s\"; did you mean \"%s%s\"?", prefix,
+                    typed, prefix, suggestion.best));
+    exit(report(EXIT_USAGE, "unknown command \"%s%.80s\"; see \"pgjobq %s--help\"", prefix, typed,
+                prefix));
 }
 
 static int run_without_command(const char *group, bool wants_help, char **words)
 {
-    if (wants_help || has_word(words, "--help") || has_word(words, "-h")) {
+    const char *const *flags = (const char *const *)words;
+
+    if (wants_help || has_word(flags, "--help") || has_word(flags, "-h")) {
         print_overview(group);
         return EXIT_OK;
     }
     parse_flags(&(struct usage){.command = group, .flags = {common_flags}}, words);
-    return report(EXIT_USAGE, "missing command; see \"pgjobq %s%s--help\"", group ? group : "",
-                  group ? " " : "");
+    return report(EXIT_USAGE, "missing command; see \"pgjobq %s--help\"", prefix_of(group));
 }
 
 static int run(char **words)
@@ -107,7 +103,7 @@ static int run(char **words)
 
     if (wants_help)
         name = take_name(words);
-    if (name && is_group(name)) {
+    if (name && has_word(groups, name)) {
         group = name;
         name = take_name(words);
     }

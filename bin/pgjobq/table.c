@@ -134,7 +134,7 @@ void print_record(const struct column *columns, json_object *row)
         if (!json_object_object_get(row, columns->key))
             continue;
         char *title = column_title(columns), *text = cell_text(row, columns);
-        printf("%-15s %s\n", title, text);
+        printf("%-*s%s\n", RECORD_INDENT, title, text);
         free(title);
         free(text);
     }

@@ -19,8 +19,8 @@ struct table {
     size_t held_count;
 };
 
-/* A pgjobq_row_callback whose data is the table. */
-int table_add(json_object *row, void *table);
+/* A pgjobq_row_callback whose `data` is the table. */
+int table_add(json_object *row, void *data);
 /* A table without rows prints `if_empty` instead. */
 void table_end(struct table *table, const char *if_empty);
 

@@ -10,7 +10,7 @@ static int why(char **operands)
         {"queue", CELL_TEXT},       {"type", CELL_TEXT},          {"attempts", CELL_NUMBER},
         {"batch_id", CELL_NUMBER},  {"created_at", CELL_TIME},    {"ended_at", CELL_TIME},
         {"progress", CELL_PERCENT}, {"progress_note", CELL_TEXT}, {"options", CELL_JSON},
-        {"error", CELL_TEXT},       {"result", CELL_JSON},        {0}};
+        {"error", CELL_LINES},      {"result", CELL_JSON},        {0}};
 
     read_id(operands[0]);
     json_object *job =

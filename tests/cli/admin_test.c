@@ -82,6 +82,7 @@ DB_TEST(hostile_text_stays_text)
         assert_contains(out, "'\"%s $(touch x) <script>\\u001b[2J\\n\\u009b");
         ck_assert_msg(!strpbrk(out, "\033\x9b"), "%s printed a control character", commands[i]);
     }
+    assert_contains(run_ok("pgjobq failed 9"), "\\u001b[2J\n                \\u009b\n");
     ck_assert_str_eq(json_at("$.error", "failed 9"), hostile);
     ck_assert_str_eq(run_ok("ls"), "");
 }

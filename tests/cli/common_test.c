@@ -24,7 +24,7 @@ static const char *const escapes[][2] = {
     {"a\nb\r\tc", "a\\nb\\r\\tc"},
     {"\033[2J\a\177", "\\u001b[2J\\u0007\\u007f"},
     {"\xc2\x9b", "\\u009b"},
-    {"\xe2\x80\xae", "\\u202e"},
+    {"\u202e\u202c", "\\u202e\\u202c"},
     {"\x9b", "\ufffd"},
     {"\xc0\x8a", "\ufffd\ufffd"},
     {"\xed\xa0\x80", "\ufffd\ufffd\ufffd"},

@@ -59,6 +59,7 @@ DB_TEST(duplicate_prints_the_existing_id)
 {
     const char *first = run_ok("pgjobq dispatch job --unique-key=k");
     ck_assert_str_eq(run_ok("pgjobq dispatch job --unique-key=k"), first);
+    assert_contains(run_ok("pgjobq dispatch job --unique-key=k --json"), "\"duplicate\":true");
     assert_sql("1", JOB_COUNT);
 }
 
@@ -102,6 +103,7 @@ DB_TEST(bad_line_is_named_and_nothing_is_dispatched)
         {"seq 12000; echo; echo '{oops'; echo 1", "line 12002: "},
         {"printf '1\\r\\n2\\0003\\n'", "line 2: a NUL byte"},
         {"printf '1\\n\"\\377\"\\n'", "line 2: "},
+        {"printf '[\\n1,\\n2\\n]'", "line 1: each line must be a whole JSON value"},
         {"echo 1 2", "line 1: "},
         {"yes | tr -d '\\n'", "line 1: longer than the limit of 16 MiB"},
     };

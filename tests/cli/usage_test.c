@@ -24,6 +24,7 @@ static const char *const mistakes[][2] = {
     {"dispatch --chain=f --delay=1", "--delay does not go with --chain"},
     {"retry 1 two", "\"two\" is not a job's id"},
     {"retry 1 --queue=a", "retry all"},
+    {"failed 1 --limit=2", "not with an ID"},
     {"clear a --all", "only one of"},
     {"migrate --from=1", "needs --print"},
     {"migrate --print --from=999", "--from=999"},
