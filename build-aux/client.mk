@@ -27,9 +27,25 @@ client_tests = \
 	tests/client/admin_test \
 	tests/client/dispatch_test \
 	tests/client/handle_test \
+	tests/client/header_test \
 	tests/client/json_check_test \
 	tests/client/migrate_test \
 	tests/client/run_test
 check_PROGRAMS += $(client_tests)
 TESTS += $(client_tests)
-EXTRA_DIST += tests/client/client.h
+EXTRA_DIST += tests/client/client.h tests/client/every_macro.c
+
+EXTRA_DIST += tests/fuzz/run tests/fuzz/fuzz.h \
+	tests/fuzz/backoff.c tests/fuzz/backoff.seeds \
+	tests/fuzz/duration.c tests/fuzz/duration.seeds \
+	tests/fuzz/json.c tests/fuzz/json.seeds
+
+man_sources += \
+	man/pgjobq_dispatch.3.md \
+	man/pgjobq_job.3.md \
+	man/pgjobq_migrate.3.md \
+	man/pgjobq_open.3.md \
+	man/pgjobq_register.3.md \
+	man/pgjobq_retry.3.md \
+	man/pgjobq_run.3.md \
+	man/pgjobq_worker.3.md
