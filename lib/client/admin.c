@@ -42,17 +42,17 @@ static int list_row(json_object *row, void *data)
     return listing->stopped = listing->each && listing->each(row, listing->data) != 0;
 }
 
-int pgjobq_failed(pgjobq *q, const pgjobq_filter *given, pgjobq_row_callback *each, void *data)
+int pgjobq_failed(pgjobq *q, const pgjobq_filter *filter, pgjobq_row_callback *each, void *data)
 {
-    pgjobq_filter filter;
-    if (read_filter(q, given, &filter) < 0)
+    pgjobq_filter wanted;
+    if (read_filter(q, filter, &wanted) < 0)
         return PGJOBQ_REFUSED;
 
-    struct listing listing = {.each = each, .data = data, .last_id = filter.before_id};
-    int64_t limit = filter.limit > 0 ? filter.limit : INT64_MAX;
+    struct listing listing = {.each = each, .data = data, .last_id = wanted.before_id};
+    int64_t limit = wanted.limit > 0 ? wanted.limit : INT64_MAX;
     for (;;) {
         int64_t page = MIN(limit - listing.rows, PAGE_ROWS), end = listing.rows + page;
-        const char *params[] = {FILTER_TEXTS(filter),
+        const char *params[] = {FILTER_TEXTS(wanted),
                                 listing.last_id ? INTEGER(listing.last_id) : NULL, INTEGER(page)};
         int status = pgjobq_select(q, "select * from pgjobq.list_failed($1, $2, $3, $4, $5, $6)",
                                    params, sizeof params / sizeof *params, list_row, &listing);

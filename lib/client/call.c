@@ -53,6 +53,7 @@ static int exchange(pgjobq *q)
 
 static int prepare(pgjobq *q, struct scope *scope)
 {
+    *scope = (struct scope){0};
     int status = pjq_enter(q);
     if (status < 0 || (status = pjq_connect(q)) < 0)
         return status;

@@ -168,12 +168,8 @@ static int new_handle(pgjobq **handle, const pgjobq_options *given)
     return PGJOBQ_OK;
 }
 
-int pgjobq_open(pgjobq **handle, const char *conninfo, const pgjobq_options *options)
+static int own_connection(pgjobq *q, const char *conninfo)
 {
-    if (new_handle(handle, options) < 0)
-        return PGJOBQ_REFUSED;
-
-    pgjobq *q = *handle;
     q->conninfo = strdup(pjq_link_conninfo(conninfo));
     if (!q->conninfo)
         return pjq_out_of_memory(q);
@@ -182,14 +178,17 @@ int pgjobq_open(pgjobq **handle, const char *conninfo, const pgjobq_options *opt
     return q->destination == TO_DATABASE ? open_connection(q) : PGJOBQ_OK;
 }
 
-int pgjobq_attach(pgjobq **handle, PGconn *conn, const pgjobq_options *options)
+int pgjobq_open(pgjobq **q, const char *conninfo, const pgjobq_options *options)
 {
-    if (new_handle(handle, options) < 0)
-        return PGJOBQ_REFUSED;
+    return new_handle(q, options) < 0 ? PGJOBQ_REFUSED : own_connection(*q, conninfo);
+}
 
-    pgjobq *q = *handle;
-    q->link = (struct link){.conn = conn, .borrowed = true};
-    return conn ? PGJOBQ_OK : pjq_fail(&q->error, PGJOBQ_REFUSED, "the connection is NULL");
+int pgjobq_attach(pgjobq **q, PGconn *conn, const pgjobq_options *options)
+{
+    if (new_handle(q, options) < 0)
+        return PGJOBQ_REFUSED;
+    (*q)->link = (struct link){.conn = conn, .borrowed = true};
+    return conn ? PGJOBQ_OK : pjq_fail(&(*q)->error, PGJOBQ_REFUSED, "the connection is NULL");
 }
 
 pgjobq *pjq_route(pgjobq *q, const char *conninfo)

@@ -26,30 +26,30 @@ enum kind {
 
 static const struct option {
     const char *name;
-    enum kind kind;
     size_t offset;
+    enum kind kind;
     bool may_be_unlimited; /* which SQL writes as 0 */
-} table[] = {{"queue", NAME, AT(queue), false},
-             {"delay", DURATION, AT(delay_ms), false},
-             {"run_at", TIME, AT(run_at), false},
-             {"tries", COUNT, AT(tries), true},
-             {"backoff", BACKOFF, AT(backoff), false},
-             {"retry_for", DURATION, AT(retry_for_ms), true},
-             {"retry_until", TIME, AT(retry_until), false},
-             {"max_exceptions", COUNT, AT(max_exceptions), true},
-             {"timeout", DURATION, AT(timeout_ms), true},
-             {"fail_on_timeout", FLAG, AT(fail_on_timeout), false},
-             {"batch_id", ID, AT(batch_id), false},
-             {"unique_key", NAME, AT(unique_key), false},
-             {"unique_until_started", FLAG, AT(unique_until_started), false},
-             {"debounce_key", NAME, AT(debounce_key), false},
-             {"debounce_max", DURATION, AT(debounce_max_ms), false},
-             {"overlap_key", NAME, AT(overlap_key), false},
-             {"overlap_ordered", FLAG, AT(overlap_ordered), false},
-             {"limiter", NAME, AT(limiter), false},
-             {"limiter_key", NAME, AT(limiter_key), false},
-             {"keep_for", DURATION, AT(keep_for_ms), false},
-             {"no_notify", FLAG, AT(no_notify), false},
+} table[] = {{"queue", AT(queue), NAME, false},
+             {"delay", AT(delay_ms), DURATION, false},
+             {"run_at", AT(run_at), TIME, false},
+             {"tries", AT(tries), COUNT, true},
+             {"backoff", AT(backoff), BACKOFF, false},
+             {"retry_for", AT(retry_for_ms), DURATION, true},
+             {"retry_until", AT(retry_until), TIME, false},
+             {"max_exceptions", AT(max_exceptions), COUNT, true},
+             {"timeout", AT(timeout_ms), DURATION, true},
+             {"fail_on_timeout", AT(fail_on_timeout), FLAG, false},
+             {"batch_id", AT(batch_id), ID, false},
+             {"unique_key", AT(unique_key), NAME, false},
+             {"unique_until_started", AT(unique_until_started), FLAG, false},
+             {"debounce_key", AT(debounce_key), NAME, false},
+             {"debounce_max", AT(debounce_max_ms), DURATION, false},
+             {"overlap_key", AT(overlap_key), NAME, false},
+             {"overlap_ordered", AT(overlap_ordered), FLAG, false},
+             {"limiter", AT(limiter), NAME, false},
+             {"limiter_key", AT(limiter_key), NAME, false},
+             {"keep_for", AT(keep_for_ms), DURATION, false},
+             {"no_notify", AT(no_notify), FLAG, false},
              {0}};
 
 /* One of the two is set, unless the option was left out. */

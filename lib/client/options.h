@@ -21,8 +21,8 @@ json_object *pjq_job_options_json(const pgjobq_job_options *options);
 const char *pjq_other_connection(const pgjobq *q, const char *type);
 
 /* All of the above, for a job that must live in the handle's own database: a chain's link or a
- * schedule's job. On success the caller puts `*options`. */
+ * schedule's job. On success the caller puts `*json`. */
 int pjq_check_local_job(pgjobq *q, const char *type, const char *payload,
-                        const pgjobq_job_options *given, json_object **options);
+                        const pgjobq_job_options *given, json_object **json);
 
 #endif

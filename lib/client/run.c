@@ -177,17 +177,17 @@ static int run_for_test(pgjobq *q, const pgjobq_registry *registry, const char *
 }
 
 int pgjobq_run(const pgjobq_registry *registry, const char *type, const char *payload,
-               const pgjobq_run_options *options, pgjobq_outcome *wanted)
+               const pgjobq_run_options *options, pgjobq_outcome *outcome)
 {
-    pgjobq_outcome outcome = {.ending = PGJOBQ_RUN_ERROR};
+    pgjobq_outcome own = {.ending = PGJOBQ_RUN_ERROR};
     pgjobq *q;
     int status = pgjobq_open(&q, "null:", NULL);
     if (status == PGJOBQ_OK)
-        status = run_for_test(q, registry, type, payload, options, &outcome);
+        status = run_for_test(q, registry, type, payload, options, &own);
     if (status < 0)
-        snprintf(outcome.text, sizeof outcome.text, "%s", pgjobq_error(q));
+        snprintf(own.text, sizeof own.text, "%s", pgjobq_error(q));
     pgjobq_close(q);
-    if (wanted)
-        *wanted = outcome;
+    if (outcome)
+        *outcome = own;
     return status;
 }

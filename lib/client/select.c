@@ -95,11 +95,11 @@ static int read_params(pgjobq *q, const char *const *texts, size_t n, struct par
     return PGJOBQ_OK;
 }
 
-int pgjobq_select(pgjobq *q, const char *sql, const char *const *texts, size_t n,
+int pgjobq_select(pgjobq *q, const char *sql, const char *const *params, size_t n,
                   pgjobq_row_callback *each, void *data)
 {
-    struct params params = {0};
-    if (pjq_enter(q) < 0 || read_params(q, texts, n, &params) < 0)
+    struct params values = {0};
+    if (pjq_enter(q) < 0 || read_params(q, params, n, &values) < 0)
         return PGJOBQ_REFUSED;
     if (!sql)
         return pjq_fail(&q->error, PGJOBQ_REFUSED, "the query is NULL");
@@ -112,7 +112,7 @@ int pgjobq_select(pgjobq *q, const char *sql, const char *const *texts, size_t n
     if (!scope.nested)
         status = pjq_call(q, "set local idle_in_transaction_session_timeout = 0", NULL, NULL);
     if (status == PGJOBQ_OK)
-        status = open_cursor(q, sql, &params);
+        status = open_cursor(q, sql, &values);
 
     struct stream stream = {.each = each, .data = data, .rows = FETCHED_ROWS};
     while (status == PGJOBQ_OK && stream.rows == FETCHED_ROWS && !stream.stopped)

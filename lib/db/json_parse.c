@@ -60,25 +60,26 @@ json_tokener *pjq_json_tokener(void)
     return json_tokener_new_ex(PGJOBQ_MAX_DEPTH + WRAPPING_DEPTH);
 }
 
-int pjq_json_parse(json_tokener *kept, const char *text, json_object **value, struct error *error)
+int pjq_json_parse(json_tokener *tokener, const char *text, json_object **value,
+                   struct error *error)
 {
-    json_tokener *tokener = kept ? kept : pjq_json_tokener();
+    json_tokener *used = tokener ? tokener : pjq_json_tokener();
     bool wide = after_wide_integer(text);
     char *widened = wide ? widen_integers(text) : NULL;
     int status = PGJOBQ_OK;
 
     *value = NULL;
-    if (!tokener || (wide && !widened)) {
+    if (!used || (wide && !widened)) {
         status = pjq_fail(error, PGJOBQ_REFUSED, "out of memory");
     } else {
-        json_tokener_reset(tokener);
-        *value = json_tokener_parse_ex(tokener, wide ? widened : text, -1);
-        if (json_tokener_get_error(tokener) != json_tokener_success)
+        json_tokener_reset(used);
+        *value = json_tokener_parse_ex(used, wide ? widened : text, -1);
+        if (json_tokener_get_error(used) != json_tokener_success)
             status = pjq_fail(error, PGJOBQ_REFUSED, "json-c cannot parse it: %s",
-                              json_tokener_error_desc(json_tokener_get_error(tokener)));
+                              json_tokener_error_desc(json_tokener_get_error(used)));
     }
     free(widened);
-    if (tokener && !kept)
-        json_tokener_free(tokener);
+    if (used && !tokener)
+        json_tokener_free(used);
     return status;
 }

@@ -169,7 +169,8 @@ DB_TEST(held_key_gives_the_holders_id)
 
 static void *dispatch_rival(void *q)
 {
-    return (void *)(intptr_t)pgjobq_dispatch(q, "job", NULL, PGJOBQ_JOB(.unique_key = "k"), NULL);
+    int status = pgjobq_dispatch(q, "job", NULL, PGJOBQ_JOB(.unique_key = "k"), NULL);
+    return status == PGJOBQ_DUPLICATE ? q : NULL;
 }
 
 DB_TEST(rival_for_a_key_is_a_duplicate_even_where_the_default_is_serializable)
@@ -180,12 +181,12 @@ DB_TEST(rival_for_a_key_is_a_duplicate_even_where_the_default_is_serializable)
     sql_on(holder, "begin; select pgjobq.dispatch('job', unique_key => 'k')");
 
     pthread_t thread;
-    void *status;
+    void *duplicate;
     pthread_create(&thread, NULL, dispatch_rival, q);
     await_sql("1", "select count(*) from pg_locks where not granted");
     sql_on(holder, "commit");
-    pthread_join(thread, &status);
-    ck_assert_msg((intptr_t)status == PGJOBQ_DUPLICATE, "%s", pgjobq_error(q));
+    pthread_join(thread, &duplicate);
+    ck_assert_msg(duplicate, "%s", pgjobq_error(q));
     pgjobq_close(q);
 }
 

@@ -35,7 +35,7 @@ DB_TEST(plain_role_fills_its_empty_schema_whatever_the_defaults)
 
 static void *migrate(void *q)
 {
-    return (void *)(intptr_t)pgjobq_migrate(q);
+    return pgjobq_migrate(q) == PGJOBQ_OK ? q : NULL;
 }
 
 DB_TEST(several_hosts_migrate_at_once)
@@ -50,9 +50,9 @@ DB_TEST(several_hosts_migrate_at_once)
     sql("select pg_advisory_unlock_all()");
 
     for (int i = 0; i < COUNT(hosts); i++) {
-        void *status;
-        pthread_join(threads[i], &status);
-        ck_assert_msg(!status, "%s", pgjobq_error(hosts[i]));
+        void *migrated;
+        pthread_join(threads[i], &migrated);
+        ck_assert_msg(migrated, "%s", pgjobq_error(hosts[i]));
         assert_usable(hosts[i]);
         pgjobq_close(hosts[i]);
     }
@@ -84,14 +84,14 @@ DB_TEST(older_functions_are_replaced_once_a_lock_is_free)
     PGconn *reader = db_connect("");
     sql_on(reader, "begin; select from pgjobq.queue_stats");
     pthread_t thread;
-    void *status;
+    void *migrated;
     pthread_create(&thread, NULL, migrate, q);
     await_sql("1", "select count(*) from pg_locks where not granted");
     await_sql("0", "select count(*) from pg_locks where not granted");
     sql_on(reader, "commit");
-    pthread_join(thread, &status);
+    pthread_join(thread, &migrated);
 
-    ck_assert_msg(!status, "%s", pgjobq_error(q));
+    ck_assert_msg(migrated, "%s", pgjobq_error(q));
     assert_ok(q, pgjobq_restart(q));
     pgjobq_close(q);
 }
