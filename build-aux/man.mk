@@ -1,6 +1,6 @@
 # The manual is written in Markdown. The tarball carries the pages that lowdown makes of it.
 man_pages = $(man_sources:.md=)
-EXTRA_DIST += $(man_sources) build-aux/man-links.sh
+EXTRA_DIST += $(man_sources) build-aux/man-page.sh build-aux/man-links.sh
 
 if HAVE_MAN_PAGES
 dist_man_MANS = $(man_pages)
@@ -22,10 +22,7 @@ endif
 if HAVE_LOWDOWN
 CLEANFILES += $(man_pages)
 
-# Flags, quotes and names_with_underscores must come out as they were written.
-man/%: man/%.md
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(LOWDOWN) -s -Tman --out-no-smarty --nroff-nolinks \
-	    --parse-no-intraemph --parse-no-super --parse-no-metadata --parse-no-autolink \
-	    -M title=$(basename $*) -M section=$(subst .,,$(suffix $*)) \
-	    -M 'source=$(PACKAGE_STRING)' -M 'volume=pgjobq manual' -o $@ $<
+man/%: man/%.md build-aux/man-page.sh
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	    $(SHELL) $(srcdir)/build-aux/man-page.sh $< '$(PACKAGE_STRING)' >$@.tmp && mv $@.tmp $@
 endif
