@@ -18,7 +18,7 @@ static const struct column queue_columns[] = {{"queue", CELL_TEXT},
                                               {"waiting", CELL_COUNT},
                                               {"running", CELL_NUMBER},
                                               {"failed", CELL_COUNT},
-                                              {"oldest_ready_seconds", CELL_SECONDS},
+                                              {"oldest_seconds", CELL_SECONDS},
                                               {"workers", CELL_NUMBER},
                                               {"paused", CELL_TEXT},
                                               {0}};
@@ -40,7 +40,7 @@ static const struct section {
     const char *sql;
 } sections[] = {
     {"queues", "Queues", "No jobs.", queue_columns,
-     "select *, extract(epoch from oldest_ready)::float8 as oldest_ready_seconds from "
+     "select *, extract(epoch from oldest_ready)::float8 as oldest_seconds from "
      "pgjobq.queue_stats"},
     {"workers", "Workers", "No workers.", worker_columns,
      "select * from pgjobq.worker_status order by id"},
@@ -82,7 +82,7 @@ static void apply_thresholds(json_object *queue, json_object *warnings)
 {
     json_object *ready = json_object_object_get(queue, "ready");
     json_object *failed = json_object_object_get(queue, "failed");
-    double wait = json_object_get_double(json_object_object_get(queue, "oldest_ready_seconds"));
+    double wait = json_object_get_double(json_object_object_get(queue, "oldest_seconds"));
     bool paused = json_object_get_boolean(json_object_object_get(queue, "paused"));
 
     if (wait * 1000 > (double)max_wait_ms && !paused)

@@ -12,7 +12,7 @@ enum {
     HELD_ROWS = 1000, /* a later row that is wider widens its column from there on */
     GAP = 2,
     WIDEST_CELL = 200,
-    NARROWEST_LAST_CELL = 24
+    NARROWEST_LAST_CELL = 12
 };
 
 static void widen(struct table *table, char **cells)
