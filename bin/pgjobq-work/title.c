@@ -33,7 +33,7 @@ static void show(const char *title)
     size_t length = MIN(strlen(title), area_size - 1);
 
     memset(area, 0, MAX(length + 1, arguments_size));
-    memcpy(area, title, length);
+    snprintf(area, length + 1, "%s", title);
 }
 
 static bool names_database(const char *word)
