@@ -108,6 +108,7 @@ typedef struct {
 /* `payload` is JSON text, and NULL is {}. */
 int pgjobq_dispatch(pgjobq *q, const char *type, const char *payload,
                     const pgjobq_job_options *options, int64_t *id);
+/* As everywhere in json-c, a NULL `payload` is JSON's null. */
 int pgjobq_dispatch_json(pgjobq *q, const char *type, json_object *payload,
                          const pgjobq_job_options *options, int64_t *id);
 /* All or nothing. `ids` has room for `n`. */

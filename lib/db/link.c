@@ -68,6 +68,9 @@ static struct statement *add_statement(struct link *link, const struct params *p
         link->state = LINK_SENDING;
         link->status = PGJOBQ_OK;
         link->was_nonblocking = PQisnonblocking(link->conn);
+        /* libpq carries single-row mode over from the last query into a pipeline's first. Starting
+         * another query ends that, and a NULL one is given up before anything is sent. */
+        PQsendQuery(link->conn, NULL);
         if (params->failed)
             link->status = pjq_fail(&link->error, PGJOBQ_REFUSED, "out of memory");
         else if (PQstatus(link->conn) != CONNECTION_OK || PQsetnonblocking(link->conn, 1) != 0 ||

@@ -11,7 +11,7 @@
 
 enum {
     LINK_BUSY = 100,
-    MAX_STATEMENTS = 12,
+    MAX_STATEMENTS = 16,
     MAX_PREPARED = 16
 };
 

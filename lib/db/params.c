@@ -85,6 +85,14 @@ void pjq_param_int(struct params *params, int64_t value)
     pjq_param_text(params, digits);
 }
 
+void pjq_param_id(struct params *params, int64_t id)
+{
+    if (id)
+        pjq_param_int(params, id);
+    else
+        pjq_param_text(params, NULL);
+}
+
 void pjq_param_array(struct params *params, struct array *array)
 {
     array_header header = {htobe32(1), 0, htobe32(array->element), htobe32((uint32_t)array->count),

@@ -46,6 +46,7 @@ struct params {
 
 void pjq_param_text(struct params *params, const char *text); /* NULL is SQL's null */
 void pjq_param_int(struct params *params, int64_t value);     /* 0 and 1 also serve as booleans */
+void pjq_param_id(struct params *params, int64_t id);         /* 0 is null */
 void pjq_param_array(struct params *params, struct array *array);
 
 /* From a binary result: an integer of any width, a boolean or a timestamp. Null reads as 0. */

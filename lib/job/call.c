@@ -1,17 +1,14 @@
 #include "job/job.h"
 
+#include "db/json_parse.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-/* Callbacks' payloads wrap a user's payload in a few more levels. */
-enum {
-    WRAPPING_DEPTH = 8
-};
 
 int pjq_context_start(struct runner_context *context, struct error *error)
 {
     const pgjobq_registry *registry = context->registry;
-    context->tokener = json_tokener_new_ex(PGJOBQ_MAX_DEPTH + WRAPPING_DEPTH);
+    context->tokener = pjq_json_tokener();
     context->states = calloc(registry->hook_count + 1, sizeof *context->states);
     if (!context->tokener || !context->states)
         return pjq_fail(error, PGJOBQ_REFUSED, "out of memory");

@@ -1,6 +1,7 @@
 #include "job/job.h"
 
 #include "db/json_check.h"
+#include "db/json_parse.h"
 #include "db/text.h"
 #include "job/duration.h"
 
@@ -8,6 +9,16 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+
+json_object *pgjobq_job_payload(pgjobq_job *job)
+{
+    struct error error;
+    if (!job->parsed &&
+        pjq_json_parse(job->context->tokener, job->payload_text, &job->payload, &error) < 0)
+        pgjobq_job_error(job, "the payload cannot be parsed: %s", error.text);
+    job->parsed = true;
+    return job->payload;
+}
 
 const char *pgjobq_job_payload_text(const pgjobq_job *job)
 {

@@ -56,9 +56,9 @@ static bool is_past_deadline(const struct policy *policy, const struct run *run,
 static const char *why_not_start(const struct policy *policy, const struct run *run)
 {
     if (run->at_most_once && run->losses > 0)
-        return "its worker was lost in mid-run, and it runs at most once";
+        return "its worker or connection was lost in mid-run, and it runs at most once";
     if (run->losses >= MAX_LOSSES)
-        return "its worker was lost 3 times while running it";
+        return "its worker or connection was lost 3 times while it ran";
     if (is_past_deadline(policy, run, run->now_ms))
         return "its deadline passed before it could start";
     return NULL;
@@ -90,6 +90,8 @@ struct verdict pjq_policy_decide(const struct policy *policy, const struct run *
         return (struct verdict){.action = VERDICT_DONE, .spends_try = true};
     case ENDED_UNSTARTED:
         verdict.reason = why_not_start(policy, run);
+        break;
+    case ENDED_LOST:
         break;
     case ENDED_INTERRUPTED:
         if (run->at_most_once)

@@ -22,6 +22,7 @@ enum ending {
     ENDED_FAIL,
     ENDED_RELEASE,
     ENDED_SNOOZE,
+    ENDED_LOST, /* a transactional handler's connection broke */
     ENDED_CRASH,
     ENDED_TIMEOUT,
     ENDED_INTERRUPTED, /* cut short by shutdown, or by a cancel */

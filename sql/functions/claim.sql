@@ -167,6 +167,8 @@ declare
     head record;
     choice record;
     obstacle text;
+    alarm_at timestamptz;
+    limit_opens_soon boolean;
 begin
     if exists (select from pgjobq.gate_alarms where wake_at <= moment) then
         perform pgjobq.open_gates();
@@ -231,11 +233,22 @@ begin
     end loop;
 
     if taken < wanted then
-        next_at := least(next_at, (select wake_at from pgjobq.gate_alarms order by wake_at limit 1));
+        alarm_at := (select wake_at from pgjobq.gate_alarms order by wake_at limit 1);
+        next_at := least(next_at, alarm_at);
+    end if;
+    if taken = 0 and alarm_at < moment + interval '2 s' then
+        limit_opens_soon := exists (
+            select
+            from (select gate from pgjobq.gate_alarms where wake_at < moment + interval '2 s'
+                  order by wake_at limit 20) a,
+                lateral (select queue, type from pgjobq.jobs where waits_for = a.gate
+                         order by available_at, id limit 1) j
+            where j.queue = any (queues) and j.queue <> all (paused) and j.type = any (types));
     end if;
     details := json_build_object('now', pgjobq.epoch_ms(moment), 'any_ready', any_ready,
         'wait_us', (date_part('epoch', next_at - clock_timestamp()) * 1000000)::bigint,
-        'obstacle', obstacle, 'bookmarks', bookmarks::text);
+        'obstacle', obstacle, 'limit_opens_soon', limit_opens_soon,
+        'bookmarks', bookmarks::text);
     return next;
 end $$;
 

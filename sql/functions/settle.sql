@@ -77,8 +77,8 @@ comment on function pgjobq.unanswered is
     'Internal: why writes did not apply. Someone holds the row, or it is no longer the worker''s.';
 
 -- The arrays are parallel, and a row comes back only for an outcome that did not simply apply.
--- An action is 'done', 'again' or 'failed'. A text is a result, an error, or else why it failed.
--- A null delay keeps the job's place in its queue.
+-- An action is 'done', 'again', 'lost' or 'failed'. A text is a result, an error, or else why it
+-- failed. A null delay keeps the job's place in its queue.
 create or replace function pgjobq.apply_outcomes(
     ids bigint[], tokens bigint[], actions text[], spent boolean[], erred boolean[],
     delays_ms bigint[], texts text[], on_failed text[]
@@ -127,6 +127,8 @@ begin
                 available_at = coalesce(clock_timestamp() + o.delay_ms * interval '1 ms',
                                         j.available_at),
                 errors = case when o.erred then coalesce(j.errors, 0) + 1 else j.errors end,
+                losses = case when o.action = 'lost' then coalesce(j.losses, 0) + 1
+                         else j.losses end,
                 last_error = case when o.erred then o.text else j.last_error end,
                 error_history = case when o.erred
                     then pgjobq.with_error(j.error_history, j.attempts, o.text)

@@ -1,0 +1,19 @@
+/* A round: quick jobs run while their rows are only locked, and are written once, at its end. */
+#ifndef PGJOBQ_WORKER_ROUND_H
+#define PGJOBQ_WORKER_ROUND_H
+
+#include "worker/state.h"
+
+void pjq_round_open(struct dispatcher *d);
+bool pjq_round_is_over(struct dispatcher *d);
+/* Takes back the offers that have not started. */
+void pjq_round_stop(struct dispatcher *d);
+
+/* Adds to the exchange: reserve the started jobs with this grip, but for a round's plain successes,
+ * which are deleted. Returns whether there was anything to write. */
+bool pjq_round_send(struct dispatcher *d, enum grip grip);
+void pjq_round_receive(struct dispatcher *d);
+/* The round's transaction is lost, and with it the locks on the jobs that started. */
+void pjq_round_break(struct dispatcher *d);
+
+#endif

@@ -1,0 +1,106 @@
+/* What a dispatcher knows. Only its own thread touches this. */
+#ifndef PGJOBQ_WORKER_STATE_H
+#define PGJOBQ_WORKER_STATE_H
+
+#include "worker/history.h"
+#include "worker/ledger.h"
+#include "worker/line.h"
+#include "worker/pace.h"
+#include "worker/pool.h"
+
+/* The second connection: heartbeats and notices. */
+struct lease {
+    struct line line;
+    int64_t worker_id; /* 0 until the first heartbeat */
+    int64_t beat_at, sent_at;
+    int64_t fresh_until;    /* no claims after this, since others may soon free them */
+    int64_t renewed_at;     /* when the last heartbeat that got through was sent */
+    int64_t answered_token; /* the last claim that was over when this heartbeat was sent */
+    int schema_statement, beat_statement;
+    bool listening, will_listen;
+    bool restart_asked, chores_due, has_strays;
+};
+
+/* Looking for jobs. */
+struct search {
+    int *streaks; /* by type */
+    const struct type *last_type;
+    bool last_row_allowed; /* the next job is probably like the last one */
+    size_t largest_payload;
+    int round_size;
+    char *bookmarks;       /* opaque; where to go on in queues whose head is dear */
+    int64_t quiet_until;   /* no claims before this */
+    int64_t suspect_since; /* a job that must run alone is next, or 0 */
+    bool alone;            /* such a job is running */
+    bool found_empty;
+    int64_t member_ended_at; /* the last end of a batch's member */
+    int64_t jobs_left;       /* of max_jobs */
+    int64_t last_token;      /* counts up from a random start */
+    int64_t clock_offset_ms; /* from our clock to the database's */
+    size_t shelved_bytes;    /* the most that a shelf has held since they were emptied */
+};
+
+struct round {
+    bool open;
+    int offered;
+    int64_t ends_at;
+    int64_t unbroken_since; /* the connection has been in a transaction since then */
+};
+
+/* A statement of the exchange under way, and the jobs that it is about. */
+struct part {
+    int statement, commit; /* their numbers in the exchange; -1 if it was not sent */
+    struct held **jobs;
+    int count;
+};
+
+struct exchange {
+    struct part reserve, finish, strays, settle, fetch, claim;
+    bool locks_only, is_bare_search;
+    int wanted;
+    int64_t sent_at, timeout;
+    int settle_limit;
+};
+
+struct shutdown {
+    int requests;
+    int64_t cut_at;     /* what still runs is cut short then */
+    int64_t give_up_at; /* the database is not waited for after that; 0 until it is known */
+};
+
+struct dispatcher {
+    const struct settings *settings;
+    struct array queues, types;
+    struct slots *slots;
+    struct pool pool;
+    struct ledger ledger;
+    struct history history;
+    struct pace pace;
+    struct line line;
+    struct lease lease;
+    struct search search;
+    struct round round;
+    struct exchange exchange;
+    struct shutdown shutdown;
+    struct pollfd *fds;
+
+    int64_t now, began;
+    int64_t wake_at; /* the earliest time that any part has asked for in this turn */
+    int64_t progress_at, history_at;
+    bool bell_rang, held_back, stopping, retiring, retired, texts_used;
+    bool in_touch; /* with the database, as last reported */
+    int64_t out_of_touch_since;
+    struct error warning, fault;
+    int64_t warned_at;
+    int status; /* negative once a fault has made it stop */
+};
+
+/* Whether the time has come. If not, the dispatcher will wake then. */
+static inline bool is_due(struct dispatcher *d, int64_t time)
+{
+    if (time > d->now && time < d->wake_at)
+        d->wake_at = time;
+    return time <= d->now;
+}
+
+#endif
