@@ -42,3 +42,6 @@ libpgjobq_core_la_SOURCES += \
 	lib/worker/state.h \
 	lib/worker/transaction.c lib/worker/transaction.h \
 	lib/worker/worker.c
+unit_tests = tests/unit/pace_test tests/unit/policy_test tests/unit/slots_test
+check_PROGRAMS += $(unit_tests)
+TESTS += $(unit_tests)
