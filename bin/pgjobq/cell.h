@@ -36,7 +36,7 @@ int text_width(const char *text);
 void shorten(char *text, int width);
 
 struct duration_text {
-    char text[32];
+    char text[48];
 };
 /* As in 250ms, 45s, 3m20s or 2d4h. */
 struct duration_text format_duration(double seconds);
