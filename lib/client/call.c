@@ -1,5 +1,7 @@
 #include "client/call.h"
 
+#include "db/explain.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,23 +27,8 @@ const char *pjq_interval_text(char *text, int64_t ms)
 
 int pjq_take_error(pgjobq *q, int status)
 {
-    struct error *error = &q->error;
-    const char *database = PQdb(q->link.conn);
-
-    *error = q->link.error;
-    if (!strstr(error->text, "pgjobq"))
-        return status;
-    if (pjq_error_is(error, "3F000"))
-        return pjq_fail(error, status,
-                        "database \"%s\" has no pgjobq schema; run \"pgjobq migrate\"", database);
-    if (pjq_error_is(error, "42P01") || pjq_error_is(error, "42883"))
-        return pjq_fail(error, status,
-                        "%s; if the pgjobq schema of database \"%s\" is missing or too old, run "
-                        "\"pgjobq migrate\"",
-                        error->text, database);
-    if (pjq_error_is(error, "42501"))
-        return pjq_fail(error, status, "%s; its owner gives access with \"pgjobq grant\"",
-                        error->text);
+    q->error = q->link.error;
+    pjq_explain(&q->error, q->link.conn);
     return status;
 }
 
@@ -70,17 +57,8 @@ static int prepare(pgjobq *q, struct scope *scope)
     return PGJOBQ_OK;
 }
 
-/* libpq carries single-row mode over from the last query into a pipeline's first. Starting another
- * query ends it, and a NULL one is given up before anything is sent. */
-static void end_single_row_mode(pgjobq *q)
-{
-    if (q->link.state == LINK_IDLE)
-        PQsendQuery(q->link.conn, NULL);
-}
-
 static void send_opening(pgjobq *q, const struct scope *scope, bool guarded)
 {
-    end_single_row_mode(q);
     if (guarded)
         pjq_link_send(&q->link,
                       scope->nested ? "savepoint pgjobq" : "begin isolation level read committed",
@@ -91,7 +69,6 @@ static void send_opening(pgjobq *q, const struct scope *scope, bool guarded)
 
 static void send_closing(pgjobq *q, const struct scope *scope, bool guarded)
 {
-    end_single_row_mode(q);
     if (scope->encoding)
         pjq_link_send(&q->link, set_encoding, PARAMS(scope->encoding));
     if (guarded)

@@ -1,5 +1,6 @@
 #include "client/handle.h"
 
+#include "db/explain.h"
 #include "job/duration.h"
 #include "job/sized.h"
 
@@ -31,71 +32,35 @@ int pjq_out_of_memory(pgjobq *q)
     return pjq_fail(&q->error, PGJOBQ_REFUSED, "out of memory");
 }
 
-/* Whether the host, or the database's name if `or_name`, has `mark` after its first byte. */
-static bool has_mark(PQconninfoOption *options, char mark, bool or_name)
+static bool has_several_hosts(PGconn *conn)
 {
-    bool found = false;
+    bool several = false;
+    PQconninfoOption *options = PQconninfo(conn);
     for (const PQconninfoOption *option = options; option && option->keyword; option++)
-        if (strncmp(option->keyword, "host", 4) == 0 ||
-            (or_name && strcmp(option->keyword, "dbname") == 0))
-            found |= option->val && *option->val && strchr(option->val + 1, mark);
+        several |=
+            strncmp(option->keyword, "host", 4) == 0 && option->val && strchr(option->val, ',');
     PQconninfoFree(options);
-    return found;
-}
-
-/* libpq quotes the parts of a connection string that it cannot use, and in a malformed one the
- * password may be among them. */
-static bool may_quote_password(const char *conninfo)
-{
-    bool in_uri = strstr(conninfo, ":/") && strchr(conninfo, '@');
-    if (!in_uri && !strcasestr(conninfo, "password"))
-        return false;
-    PQconninfoOption *parsed = PQconninfoParse(conninfo, NULL);
-    return !parsed || has_mark(parsed, '@', true);
-}
-
-/* Among several hosts only a writable one will do. A single one may well be a replica that is
- * only to be read. */
-static void start_connecting(pgjobq *q)
-{
-    int64_t timeout = MIN(q->timeout, CONNECT_TIMEOUT);
-    pjq_link_connect(&q->link, q->conninfo, false, timeout);
-    if (has_mark(PQconninfo(q->link.conn), ',', false))
-        pjq_link_connect(&q->link, q->conninfo, true, timeout);
-}
-
-/* Keeps the PGconn, since the user may hold it from pgjobq_conn(). */
-static void start_reconnecting(struct link *link, int64_t timeout)
-{
-    PGconn *conn = link->conn;
-    link->conn = NULL;
-    pjq_link_close(link);
-    *link = (struct link){.conn = conn, .timeout = timeout, .deadline = pjq_now() + timeout};
-    if (PQresetStart(conn)) {
-        link->state = LINK_CONNECTING;
-        link->events = POLLOUT;
-    } else {
-        link->status = pjq_fail(&link->error, PGJOBQ_UNREACHABLE, "%s", PQerrorMessage(conn));
-    }
+    return several;
 }
 
 static int open_connection(pgjobq *q)
 {
-    if (q->connect_timeout)
-        start_reconnecting(&q->link, q->connect_timeout);
-    else
-        start_connecting(q);
-
-    int64_t timeout = q->link.timeout;
-    if (pjq_link_wait(&q->link) == PGJOBQ_OK) {
-        q->connect_timeout = timeout;
-        return PGJOBQ_OK;
+    int64_t timeout = MIN(q->timeout, CONNECT_TIMEOUT);
+    if (q->was_connected) {
+        pjq_link_reconnect(&q->link, timeout);
+    } else {
+        if (pjq_check_conninfo(&q->error, q->conninfo) < 0)
+            return PGJOBQ_UNREACHABLE;
+        /* Among several hosts only a writable one will do. A single one may be a replica that is
+         * only to be read. */
+        pjq_link_connect(&q->link, q->conninfo, false, timeout);
+        if (has_several_hosts(q->link.conn))
+            pjq_link_connect(&q->link, q->conninfo, true, timeout);
     }
-    if (may_quote_password(q->conninfo))
-        return pjq_fail(&q->error, PGJOBQ_UNREACHABLE,
-                        "the connection string is malformed, and is not shown because it may hold "
-                        "a password; in a URI write @, / and %% as %%40, %%2F and %%25");
-    return pjq_fail(&q->error, PGJOBQ_UNREACHABLE, "%s", q->link.error.text);
+    if (pjq_link_wait(&q->link) < 0)
+        return pjq_fail(&q->error, PGJOBQ_UNREACHABLE, "%s", q->link.error.text);
+    q->was_connected = true;
+    return PGJOBQ_OK;
 }
 
 static const char *why_not_reconnect(const pgjobq *q)
@@ -136,14 +101,14 @@ int pjq_connect(pgjobq *q)
 
 PGconn *pgjobq_conn(pgjobq *q)
 {
-    if (!q || !q->conninfo)
+    if (!q || !q->conninfo || q->in_job_transaction)
         return q ? q->link.conn : NULL;
     if (q->destination != TO_DATABASE)
         return NULL;
 
     /* Whoever asks again has seen the failure. From here on a transaction may be open unseen. */
     q->may_reconnect = true;
-    if (pjq_connect(q) == PGJOBQ_UNREACHABLE && q->may_reconnect && !q->in_job_transaction)
+    if (pjq_connect(q) == PGJOBQ_UNREACHABLE && q->may_reconnect)
         return NULL;
     q->may_reconnect = false;
     return q->link.conn;

@@ -14,15 +14,15 @@ enum destination {
 struct pgjobq {
     enum destination destination;
     struct link link;
+    const PGresult *result; /* of the last call; the link owns it */
     struct error error;
     const pgjobq_registry *registry;
     char *conninfo; /* NULL if the connection is borrowed */
     int64_t timeout, long_timeout;
 
-    int64_t connect_timeout; /* 0 until it has been connected */
+    bool was_connected;
     bool may_reconnect;      /* if the connection is lost now, no transaction is lost with it */
     bool in_job_transaction; /* it serves a transactional handler, so it must not reconnect */
-    const PGresult *result;  /* of the last call; the link owns it */
     pgjobq *next_route;      /* a list of the handles opened for types' own connections */
 
     /* For jobs that reach no database. */

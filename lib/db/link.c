@@ -240,16 +240,9 @@ static int64_t connect_timeout(PGconn *conn, int64_t otherwise)
     return seconds > 0 && seconds < INT32_MAX ? seconds * SECOND : otherwise;
 }
 
-void pjq_link_connect(struct link *link, const char *conninfo, bool writer, int64_t timeout)
+static void await_connection(struct link *link, int64_t timeout)
 {
-    /* What comes before dbname is a default, and what comes after it is fixed. */
-    const char *keywords[] = {"fallback_application_name", "target_session_attrs", "dbname",
-                              "client_encoding", NULL};
-    const char *values[] = {"pgjobq", writer ? "read-write" : NULL, conninfo, "UTF8", NULL};
-
-    pjq_link_close(link);
     pjq_error_clear(&link->error);
-    link->conn = PQconnectStartParams(keywords, values, 1);
     if (PQstatus(link->conn) == CONNECTION_BAD) {
         finish(link, pjq_fail(&link->error, PGJOBQ_UNREACHABLE, "%s",
                               link->conn ? PQerrorMessage(link->conn) : "out of memory"));
@@ -260,6 +253,28 @@ void pjq_link_connect(struct link *link, const char *conninfo, bool writer, int6
     link->events = POLLOUT;
     link->timeout = connect_timeout(link->conn, timeout);
     link->deadline = pjq_now() + link->timeout;
+}
+
+void pjq_link_connect(struct link *link, const char *conninfo, bool writer, int64_t timeout)
+{
+    /* What comes before dbname is a default, and what comes after it is fixed. */
+    const char *keywords[] = {"fallback_application_name", "target_session_attrs", "dbname",
+                              "client_encoding", NULL};
+    const char *values[] = {"pgjobq", writer ? "read-write" : NULL, conninfo, "UTF8", NULL};
+
+    pjq_link_close(link);
+    link->conn = PQconnectStartParams(keywords, values, 1);
+    await_connection(link, timeout);
+}
+
+void pjq_link_reconnect(struct link *link, int64_t timeout)
+{
+    PGconn *conn = link->conn;
+    link->conn = NULL;
+    pjq_link_close(link);
+    link->conn = conn;
+    PQresetStart(conn);
+    await_connection(link, timeout);
 }
 
 static int greet(struct link *link)

@@ -46,6 +46,8 @@ const char *pjq_link_conninfo(const char *conninfo);
 /* Closes what was open and starts to connect; advance or wait as for an exchange. A `writer`
  * passes over hosts that are read-only. `timeout` yields to the user's connect_timeout. */
 void pjq_link_connect(struct link *link, const char *conninfo, bool writer, int64_t timeout);
+/* The same for a link that has been connected, keeping its PGconn, which a user may hold. */
+void pjq_link_reconnect(struct link *link, int64_t timeout);
 /* Frees the results, and closes the connection unless it is borrowed. */
 void pjq_link_close(struct link *link);
 /* Breaks the connection, so that whatever is under way fails. */

@@ -226,6 +226,15 @@ DB_TEST(read_only_server_can_be_read_and_is_not_clung_to)
     pgjobq_close(q);
 }
 
+DB_TEST(read_only_host_among_several_is_passed_over)
+{
+    sql("alter database test set default_transaction_read_only = on");
+    pgjobq *q;
+    const char *twice = formatted("host=%s,%s", getenv("PGHOST"), getenv("PGHOST"));
+    assert_fails(q, pgjobq_open(&q, conninfo_with(twice), NULL), PGJOBQ_UNREACHABLE, "read-only");
+    pgjobq_close(q);
+}
+
 DB_TEST(named_connection_comes_from_the_service_file)
 {
     write_file("services", "[reports]\ndbname=test\napplication_name=reports\n");
