@@ -26,14 +26,31 @@ EXTRA_DIST += $(sql_migrate_steps)
 client_tests = \
 	tests/client/admin_test \
 	tests/client/dispatch_test \
+	tests/client/embedded_test \
 	tests/client/handle_test \
+	tests/client/handler_test \
 	tests/client/header_test \
 	tests/client/json_check_test \
 	tests/client/migrate_test \
-	tests/client/run_test
+	tests/client/run_test \
+	tests/client/service_example_test
 check_PROGRAMS += $(client_tests)
 TESTS += $(client_tests)
-EXTRA_DIST += tests/client/client.h tests/client/every_macro.c
+threaded_tests += tests/client/embedded_test tests/client/service_example_test
+EXTRA_DIST += tests/client/client.h tests/client/every_macro.c tests/client/smtp-server
+
+check_PROGRAMS += examples/service
+examples_service_LDADD = libpgjobq.la
+examples_service_LDFLAGS = -no-install
+
+if HAVE_CURL
+check_LTLIBRARIES += examples/mail.la
+examples_mail_la_CPPFLAGS = $(AM_CPPFLAGS) $(CURL_CFLAGS)
+examples_mail_la_LDFLAGS = $(module_ldflags)
+examples_mail_la_LIBADD = libpgjobq.la $(CURL_LIBS)
+check_PROGRAMS += tests/client/mail_example_test
+TESTS += tests/client/mail_example_test
+endif
 
 EXTRA_DIST += tests/fuzz/run tests/fuzz/fuzz.h \
 	tests/fuzz/backoff.c tests/fuzz/backoff.seeds \
