@@ -9,3 +9,13 @@ sql_functions += \
 	sql/functions/gate_open.sql \
 	sql/functions/limiter.sql \
 	sql/functions/views_limiter.sql
+
+limits_tests = \
+	tests/limits/debounce_test \
+	tests/limits/limiter_calls_test \
+	tests/limits/limiter_test \
+	tests/limits/overlap_test \
+	tests/limits/unique_test
+check_PROGRAMS += $(limits_tests)
+TESTS += $(limits_tests)
+EXTRA_DIST += tests/limits/scenario.h
