@@ -64,7 +64,7 @@ DB_TEST(watch_outlives_a_lost_connection_and_reports_a_cancel)
     run_ok("pgjobq dispatch job --batch=b");
     struct program *watch = start("pgjobq batch watch b");
     await_output(watch, "0/1");
-    await_sql("t", "select pg_terminate_backend(pid, 10000) from pg_stat_activity "
+    await_sql("t", "select bool_or(pg_terminate_backend(pid, 10000)) from pg_stat_activity "
                    "where datname = current_database() and usesysid is not null and "
                    "application_name <> 'test'");
     run_ok("pgjobq batch cancel b");
