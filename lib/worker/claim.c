@@ -51,7 +51,9 @@ bool pjq_claim_plan(struct dispatcher *d, bool may_open_round)
 {
     struct search *search = &d->search;
     search->alone &= pjq_ledger_unfinished(&d->ledger) > 0;
-    if (d->stopping || d->held_back || search->alone || d->now >= d->lease.fresh_until ||
+    /* Otherwise another worker may be about to free whatever this one claims. */
+    bool lease_is_fresh = d->now < d->lease.heard_at + d->settings->lease / 2;
+    if (d->stopping || d->held_back || search->alone || !lease_is_fresh ||
         (search->suspect_since && !may_run_suspect(d)))
         return false;
     int idle = pjq_runs_idle(d);
@@ -196,11 +198,11 @@ static bool take_row(struct dispatcher *d, struct delivery *delivery, const PGre
 }
 
 /* A queue is empty only by a scan from its head with nothing in flight before it, and after a
- * heartbeat has brought batches up to date, since they may have callbacks to add. */
+ * heartbeat's chores have brought batches up to date, since they may have callbacks to add. */
 static bool confirms_empty(struct dispatcher *d)
 {
     if (d->lease.renewed_at > d->search.member_ended_at &&
-        d->exchange.sent_at > d->lease.renewed_at)
+        d->exchange.sent_at >= d->lease.heard_at && !d->lease.chores_due)
         return d->exchange.is_bare_search && !d->search.bookmarks;
     if (d->lease.sent_at <= d->search.member_ended_at)
         d->lease.beat_at = d->now;

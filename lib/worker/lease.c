@@ -158,7 +158,7 @@ static void receive_heartbeat(struct dispatcher *d)
     lease->chores_due |= pjq_result_int(rows, 0, CHORES_DUE) != 0;
     lease->has_strays |= may_have_strays(d, rows);
     lease->renewed_at = lease->sent_at;
-    lease->fresh_until = d->now + d->settings->lease / 2;
+    lease->heard_at = d->now;
 
     int64_t gap =
         MIN(MIN(SECOND, d->settings->lease / 5), pjq_result_int(rows, 0, WAIT_MS) * MILLISECOND);

@@ -13,8 +13,8 @@ struct lease {
     struct line line;
     int64_t worker_id; /* 0 until the first heartbeat */
     int64_t beat_at, sent_at;
-    int64_t fresh_until;    /* no claims after this, since others may soon free them */
     int64_t renewed_at;     /* when the last heartbeat that got through was sent */
+    int64_t heard_at;       /* when its answer came */
     int64_t answered_token; /* the last claim that was over when this heartbeat was sent */
     int schema_statement, beat_statement;
     bool listening, will_listen;

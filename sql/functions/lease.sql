@@ -46,10 +46,9 @@ begin
     from pgjobq.workers;
     select bool_or(name = 'restart' and at > since),
            bool_or(name = 'sweep' and at not between now() - interval '10 s' and clock_timestamp())
-               or next_verdict <= now()
+               or next_verdict <= now() or exists (select from pgjobq.batch_changes)
     into restart, chores_due
     from pgjobq.milestones;
-    perform pgjobq.fold_stalled_batches();
     next_schedule := pgjobq.fire_schedules();
     wait_ms := ceil(date_part('epoch', least(next_schedule, now() + interval '1 min',
         case when next_verdict > now() then next_verdict end) - clock_timestamp()) * 1000);
@@ -144,9 +143,11 @@ begin
             perform pgjobq.remove_worker(silent.id, lost => true);
         end if;
     end loop;
+    perform pgjobq.fold_stalled_batches();
 end $$;
 
-comment on function pgjobq.recover is 'Internal: stamps silent workers and frees dead ones'' jobs.';
+comment on function pgjobq.recover is
+    'Internal: stamps silent workers, frees dead ones'' jobs, and brings stalled batches up to date.';
 
 create or replace function pgjobq.sweep() returns void
 language plpgsql security definer set search_path = pg_catalog, pg_temp
