@@ -45,3 +45,4 @@ libpgjobq_core_la_SOURCES += \
 unit_tests = tests/unit/pace_test tests/unit/policy_test tests/unit/slots_test
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)
+man_sources += man/pgjobq-architecture.7.md
