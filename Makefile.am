@@ -28,6 +28,7 @@ man_sources =
 include build-aux/library.mk
 include build-aux/tests.mk
 include build-aux/demo.mk
+include build-aux/bench.mk
 
 include build-aux/lead.mk
 include build-aux/client.mk

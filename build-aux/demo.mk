@@ -15,3 +15,6 @@ demo: all examples/demo/set-state examples/demo/population.la
 	    $(srcdir)/tests/support/scratch-postgres run \
 	    $(srcdir)/examples/demo/demo.sh examples/demo/.libs/population.so
 	@echo "== The server is gone again. To install pgjobq: sudo make -C $(abs_builddir) install"
+
+check_PROGRAMS += tests/demo_test
+TESTS += tests/demo_test
