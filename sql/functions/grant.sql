@@ -15,8 +15,8 @@ language sql immutable as $$
     select array_agg(name)
     from (values
         ('{producer,worker,admin}'::text[],
-         '{dispatch,dispatch_many,try_dispatch,chain,batch_open,batch_seal,batch_cancel,
-           dispatch_batch}'::text[]),
+         '{dispatch,dispatch_many,try_dispatch,dispatch_plain,chain,batch_open,batch_seal,
+           batch_cancel,dispatch_batch}'::text[]),
         ('{producer,worker,reader,admin}', '{batch_find,batch_find_newest}'),
         ('{worker}',
          '{claim,payload_of,reserve_started,end_round,settle,complete,save_checkpoint,heartbeat,
