@@ -85,9 +85,10 @@ static const char miscounted[] =
     "  + (select count(*) from pgjobq.batches where parent_id = b.id and finished_at is null)"
     " or failed_jobs < (select count(*) from pgjobq.failed_jobs"
     "                   where batch_id = b.id and not cancelled)";
-static const char out_of_turn[] = "select j.id from pgjobq.jobs j join pgjobq.jobs earlier on "
-                                  "earlier.payload -> 0 = j.payload -> 1"
-                                  " where j.waits_for is null and earlier.batch_id is null";
+static const char out_of_turn[] =
+    "select j.id from pgjobq.jobs j join pgjobq.jobs earlier on "
+    "earlier.payload -> 0 = j.payload -> 1"
+    " where j.waits_for is null and (earlier.batch_id is null or earlier.batch_id = j.batch_id)";
 static const char released_twice[] = "select type, payload -> 'payload' from pgjobq.jobs"
                                      " where type <> 'job' group by 1, 2 having count(*) > 1";
 static const char never_released[] =
