@@ -1,4 +1,5 @@
--- What dispatching, ending and retrying jobs do to their batches and chains.
+-- What dispatching, ending and retrying jobs do to their batches and chains. A commit locks
+-- batches in the order in which they were changed: the newest first, so a child before its parent.
 
 create or replace function pgjobq.join_batch(batch_id bigint, queue text)
 returns text language plpgsql as $$
@@ -57,7 +58,7 @@ create or replace function pgjobq.count_successes(batch_ids bigint[], counts big
 returns void language plpgsql as $$
 begin
     perform pgjobq.change_batch(b.id, succeeded => b.jobs)
-    from (select * from unnest(batch_ids, counts) u (id, jobs) order by id) b;
+    from (select * from unnest(batch_ids, counts) u (id, jobs) order by id desc) b;
 end
 $$;
 comment on function pgjobq.count_successes is
@@ -69,14 +70,13 @@ declare
     links text[] := array(select 'job ' || e.id from unnest(ended) e where e.followed);
     job pgjobq.ended_job;
 begin
-    -- In the order of ids, which is then the order in which the commit locks their rows.
     perform pgjobq.change_batch(b.id, error => b.error,
                                 succeeded => b.jobs * (ending = 'succeeded')::int,
                                 failed => b.jobs * (ending = 'failed')::int,
                                 skipped => b.jobs * (ending in ('cancelled', 'skipped'))::int)
     from (select e.batch_id as id, count(*) as jobs,
                  (array_agg(e.error) filter (where ending = 'failed'))[1] as error
-          from unnest(ended) e where e.batch_id is not null group by 1 order by 1) b;
+          from unnest(ended) e where e.batch_id is not null group by 1 order by 1 desc) b;
 
     if links <> '{}' and ending = 'succeeded' then
         perform pgjobq.release_followers(links);
@@ -105,7 +105,7 @@ begin
                                 cancels => false)
     from (select j.batch_id as id, count(*) as jobs,
                  count(*) filter (where j.id in (select unnest(cancelled_ids))) as cancelled
-          from pgjobq.jobs j where j.id = any (ids) group by 1 order by 1) b
+          from pgjobq.jobs j where j.id = any (ids) group by 1 order by 1 desc) b
     where b.id is not null;
 
     perform pgjobq.restore_followers(array(

@@ -34,7 +34,8 @@ begin
             from pgjobq.jobs j where j.waits_for = step.link
             union all
             select 'batch ' || b.id, null, b.id
-            from pgjobq.batches b where b.waits_for = step.link and b.finished_at is null
+            from pgjobq.batches b
+            where b.waits_for = step.link and (b.finished_at is null or b.cancelled_at is null)
             offset 0) next
         where step.link is not null)
     select root, job, batch from step where coalesce(job, batch) is not null;
