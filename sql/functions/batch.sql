@@ -98,7 +98,7 @@ begin
         perform pgjobq.refuse('older_than must be an age, such as 7 days');
     end if;
 
-    -- A batch stays while it is part of one that is unfinished, or while a retry may still start it.
+    -- A batch stays while its parent is unfinished, or while a retry may still start it.
     ids := array(
         select b.id from pgjobq.batches b
         where b.finished_at <= clock_timestamp() - older_than

@@ -14,7 +14,8 @@ begin
     select b.pending_jobs
                + (select coalesce(sum(c.added - c.succeeded - c.failed - c.skipped), 0)
                   from pgjobq.batch_changes c where c.batch_id = b.id),
-           (select count(*) from (select from pgjobq.jobs j where j.batch_id = b.id limit plenty) m),
+           (select count(*)
+            from (select from pgjobq.jobs j where j.batch_id = b.id limit plenty) m),
            (select count(*) from pgjobq.batches n where n.parent_id = b.id and n.outcome is null)
     into expected, jobs, batches from pgjobq.batches b where b.id = recount_batch.batch_id;
 

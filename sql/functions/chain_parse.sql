@@ -10,7 +10,7 @@ begin
     raise exception 'chain refused at %: %', place, cause using errcode = code;
 end
 $$;
-comment on function pgjobq.refuse_link is 'Internal: raises an error that names a place in a chain.';
+comment on function pgjobq.refuse_link is 'Internal: raises, naming a place in a chain.';
 
 create or replace function pgjobq.link_name(link jsonb, key text)
 returns text language plpgsql as $$
@@ -36,13 +36,12 @@ begin
         perform pgjobq.refuse('"options" must be an object');
     end if;
 
-    options := coalesce(pgjobq.checked_options(grouped || (link - '{type,payload,options}'::text[])),
-                        '{}');
+    options := pgjobq.checked_options(grouped || (link - '{type,payload,options}'::text[]));
     if options ?| '{unique_key,debounce_key}' then
         perform pgjobq.refuse('a link cannot have a unique_key or a debounce_key, because the job '
                               'that holds the key would be no part of this chain');
     end if;
-    return jsonb_build_object('type', link -> 'type', 'options', options,
+    return jsonb_build_object('type', link -> 'type', 'options', coalesce(options, '{}'),
                               'payload', pgjobq.check_payload(coalesce(link -> 'payload', '{}')));
 end
 $$;
@@ -89,7 +88,7 @@ begin
         perform pgjobq.refuse_link(place, 'a link is an object, an array or a job type, not a JSON '
                                           || form);
     elsif depth > max_depth then
-        perform pgjobq.refuse_link(place, format('chains and batches nest at most %s deep', max_depth));
+        perform pgjobq.refuse_link(place, format('links nest at most %s deep', max_depth));
     end if;
     link := case form when 'array' then jsonb_build_object('chain', spec)
                       when 'string' then jsonb_build_object('type', spec) else spec end;

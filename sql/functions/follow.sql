@@ -1,4 +1,4 @@
--- What becomes of the jobs and batches that are parked behind a link, such as 'job 12' or 'batch 7'.
+-- What becomes of the jobs and batches parked behind a link, such as 'job 12' or 'batch 7'.
 -- The first members of a batch in a chain wait for the same link as the batch itself.
 
 create or replace function pgjobq.release_followers(links text[])
@@ -35,7 +35,8 @@ begin
             union all
             select 'batch ' || b.id, null, b.id
             from pgjobq.batches b
-            where b.waits_for = step.link and (b.finished_at is null or b.cancelled_at is null)
+            where b.waits_for = step.link and b.shelved_behind is null
+              and (b.finished_at is null or b.cancelled_at is null)
             offset 0) next
         where step.link is not null)
     select root, job, batch from step where coalesce(job, batch) is not null;

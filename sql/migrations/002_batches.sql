@@ -66,7 +66,7 @@ comment on column pgjobq.batches.progress is
     'The percentage that is not pending, rounded down. 100 only when finished.';
 comment on column pgjobq.batches.allow_failures is 'If false, the first failure cancels the batch.';
 comment on column pgjobq.batches.name is 'For people, and for finding it. Need not be unique.';
-comment on column pgjobq.batches.queue is 'The callbacks'' queue: as given, or the first member''s.';
+comment on column pgjobq.batches.queue is 'The callbacks'' queue: as given, or a member''s.';
 comment on column pgjobq.batches.on_success is 'The job type for when every member has succeeded.';
 comment on column pgjobq.batches.on_failure is 'The job type for the first failure.';
 comment on column pgjobq.batches.on_finish is 'The job type for when it first finishes.';
@@ -85,7 +85,7 @@ create table pgjobq.unfinished_batches (
 );
 
 comment on table pgjobq.unfinished_batches is
-    'Internal: adders share a lock on the row, and finishing deletes it. Workers never wait for it.';
+    'Internal: adders share a lock on the row, and finishing deletes it without waiting.';
 comment on column pgjobq.unfinished_batches.id is 'The batch.';
 
 create table pgjobq.batch_changes (
