@@ -36,7 +36,8 @@ client_tests = \
 	tests/client/service_example_test
 check_PROGRAMS += $(client_tests)
 TESTS += $(client_tests)
-threaded_tests += tests/client/embedded_test tests/client/service_example_test
+threaded_tests += tests/client/embedded_test tests/client/handler_test \
+	tests/client/service_example_test
 EXTRA_DIST += tests/client/client.h tests/client/every_macro.c tests/client/smtp-server
 
 check_PROGRAMS += examples/service

@@ -117,8 +117,22 @@ static int send_jobs(pgjobq *q, const struct jobs *jobs, const char *options)
     return status;
 }
 
+/* Most dispatches are of one job with no option but its queue, which the server does cheaply. */
+static int store_plain(pgjobq *q, const struct jobs *jobs)
+{
+    struct params *params = PARAMS(jobs->type, jobs->payloads[0], jobs->options.queue);
+    params->binary_result = true;
+    int status = pjq_call_bare(q, "select pgjobq.dispatch_plain($1, $2, $3)", params);
+    if (status == PGJOBQ_OK && jobs->ids)
+        *jobs->ids = pjq_result_int(pjq_call_result(q), 0, 0);
+    return status;
+}
+
 static int store(pgjobq *q, const struct jobs *jobs)
 {
+    if (jobs->count == 1 && !jobs->unique_keys && pjq_has_only_queue(&jobs->options))
+        return store_plain(q, jobs);
+
     json_object *options = pjq_job_options_json(&jobs->options);
     const char *text = options ? json_object_to_json_string_ext(options, COMPACT_JSON) : NULL;
     int status = text ? send_jobs(q, jobs, json_object_object_length(options) ? text : NULL)

@@ -141,6 +141,16 @@ int pjq_read_job_options(pgjobq *q, const char *type, const pgjobq_job_options *
     return PGJOBQ_OK;
 }
 
+bool pjq_has_only_queue(const pgjobq_job_options *options)
+{
+    for (const struct option *option = table; option->name; option++) {
+        struct value value = value_of(options, option);
+        if (option->offset != AT(queue) && (value.text || value.number))
+            return false;
+    }
+    return true;
+}
+
 static json_object *json_of(enum kind kind, struct value value)
 {
     int64_t number = value.number == PGJOBQ_UNLIMITED ? 0 : value.number;

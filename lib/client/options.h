@@ -15,6 +15,7 @@ int pjq_check_payload(pgjobq *q, const char *payload);
 /* Checks the type's name and the options, and copies them in full, with the type's own queue. */
 int pjq_read_job_options(pgjobq *q, const char *type, const pgjobq_job_options *given,
                          pgjobq_job_options *options);
+bool pjq_has_only_queue(const pgjobq_job_options *options);
 /* The object that the SQL functions take, from options that were read. NULL if memory ran out. */
 json_object *pjq_job_options_json(const pgjobq_job_options *options);
 /* The type's own connection, if it has one and that is not the handle's; else NULL. */
