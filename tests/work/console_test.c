@@ -39,7 +39,7 @@ static const struct {
     {"--exec==true", 2, "TYPE=COMMAND"},
     {"--sql='t= '", 2, "TYPE=STATEMENT"},
     {"--exec=t=true --sql='t=select 1'", 2, "twice"},
-    {"--exec=t=true --once", 1, "/nonexistent"},
+    {"--exec=t=true --once --db=host=$PWD/nowhere", 1, "nowhere"},
     {"--exec=t=true --stop-when-empty --db=host=$PWD/elsewhere", 1, "elsewhere"},
 };
 
@@ -163,8 +163,7 @@ DB_TEST(quiet_leaves_only_warnings)
     sql("select pgjobq.dispatch('job', script('error'))");
     struct program *worker = start_worker("--quiet");
     await_sql("1", "select count(*) from pgjobq.failed_jobs");
-    sql("select pg_terminate_backend(pid) from pg_stat_activity"
-        " where datname = current_database() and pid <> pg_backend_pid()");
+    server_stop();
     await_output(worker, "\n");
     assert_matches(worker->err, "^(" TIME " pgjobq-work: warning: [^\n]+\n)+$");
     ck_assert_str_eq(worker->out, "");
@@ -269,6 +268,9 @@ DB_TEST(title_longer_than_the_command_line_leaves_the_environment_whole)
 
 DB_TEST(listen_db_is_where_the_worker_listens)
 {
-    start_worker("--listen-db=\"$PGJOBQ_DB application_name=ear\"");
-    await_sql("ear", "select application_name from pg_stat_activity where query ilike 'listen%%'");
+    await_output(start_worker("--listen-db=\"$PGJOBQ_DB application_name=ear"
+                              " options=-clog_statement=all\""),
+                 "ready");
+    assert_contains(read_file(formatted("%s/log", getenv("PGHOST"))), "listen pgjobq");
+    assert_sql("1", "select count(*) from pg_stat_activity where application_name = 'ear'");
 }

@@ -158,7 +158,7 @@ DB_TEST_EACH(on_failed_runs_once_after_any_final_failure, failures)
 
 DB_TEST(on_failed_runs_after_the_third_loss)
 {
-    sql("insert into pgjobq.jobs (type, losses) values ('hooked', 3)");
+    sql("insert into pgjobq.jobs (type, losses, started_at) values ('hooked', 3, now())");
     work_off("");
     assert_sql("hooked.on_failed", "select type from runs");
     assert_contains(sql("select error from pgjobq.failed_jobs"), "lost");

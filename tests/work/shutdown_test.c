@@ -123,7 +123,7 @@ DB_TEST(at_most_once_job_fails_when_cut_short)
 
 TEST(worker_that_waits_for_its_database_stops_on_term)
 {
-    struct program *worker = start_worker("--quiet");
+    struct program *worker = start_worker("--db=host=$PWD/nowhere");
     await_output(worker, "warning");
     kill(worker->pid, SIGTERM);
     ck_assert_int_eq(finish(worker), 0);
