@@ -138,4 +138,4 @@ end
 $$;
 comment on function pgjobq.dispatch_batch is
     'Opens a batch, adds a job for each payload, seals it and returns its id. The members have '
-    '`options`, as made by pgjobq.options(), and go to `queue` unless those name another.';
+    '`options`, such as {"tries": 3}, and go to `queue` unless those name another.';

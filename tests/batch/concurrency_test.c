@@ -123,7 +123,7 @@ DB_TEST(counts_add_up_and_callbacks_are_released_once_while_workers_are_killed)
     sql("select pgjobq.dispatch_batch('import', 'job', array("
         "select script(case when n %% 500 = 0 then 'error' else 'sleep 0.2' end)"
         " from generate_series(1, 10000) n), true, queue => 'callbacks',"
-        " options => pgjobq.options(queue => 'default'), " CALLBACKS ")");
+        " options => '{\"queue\": \"default\"}', " CALLBACKS ")");
     struct program *workers[3];
     for (int i = 0; i < COUNT(workers); i++)
         workers[i] = start_worker("--quiet --concurrency=2 --lease=1s");
