@@ -8,7 +8,7 @@ for source; do
     page=$(basename "$source" .md)
     section=${page##*.}
     sed -n '/^# NAME/,/^# [^N]/{/^#/!p}' "$source" | tr '\n,' '  ' | tr -d '`*\134' |
-        sed 's/ - .*//' | tr -s ' ' '\n' | while read -r name; do
+        sed 's/ - .*/ /' | tr -s ' ' '\n' | while read -r name; do
         case $name in
         "${page%.*}") ;;
         pgjobq* | PGJOBQ*) echo "$page man$section/$name.$section" ;;
