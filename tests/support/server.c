@@ -75,7 +75,7 @@ void server_create(void)
     use_database("migrated");
     migrate();
     sql("%s", read_file(SOURCE_DIR "/tests/support/scripted.sql"));
-    db_disconnect();
+    use_database("none"); /* keeps a plain TEST out of the template */
 }
 
 static void run_each_row(const char *query)
