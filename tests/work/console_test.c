@@ -171,7 +171,9 @@ DB_TEST(quiet_leaves_only_warnings)
 
 DB_TEST(state_of_the_worker_is_json_too)
 {
-    struct program *worker = start_worker("--json --max-time=300ms");
+    struct program *worker = start_worker("--json");
+    await_output(worker, "ready");
+    kill(worker->pid, SIGTERM);
     finish(worker);
     assert_sql("ready\nstopping", "select line->>'worker' from %s", json_lines(worker->err));
 }

@@ -108,6 +108,20 @@ DB_TEST(killed_worker_leaves_no_process_and_its_job_runs_elsewhere)
     assert_sql("", "select id from pgjobq.jobs union all select id from pgjobq.failed_jobs");
 }
 
+static bool second_run_came_after_a_start_by_cron(void)
+{
+    work("--quiet");
+    return sql_int("select count(*) from runs") == 2;
+}
+
+DB_TEST(workers_that_exit_at_once_still_recover_jobs)
+{
+    sql("select pgjobq.dispatch('job', script('kill_worker', 'ok'))");
+    ck_assert_int_eq(finish(start_worker("--lease=500ms")), 128 + SIGKILL);
+    await(second_run_came_after_a_start_by_cron());
+    assert_sql("0", "select count(*) from pgjobq.jobs");
+}
+
 DB_TEST(at_most_once_job_fails_with_its_worker)
 {
     sql("select pgjobq.dispatch('at_most_once', script('kill_worker'), tries => 5)");

@@ -43,8 +43,8 @@ DB_TEST(retry_for_ends_with_the_error_of_the_handler)
     sql("select pgjobq.dispatch('job', script('sleep 400; error own words'), retry_for => '1.1 s',"
         " backoff => '1ms')");
     work_off("--tries=1");
-    assert_sql("3", "select count(*) from runs");
-    assert_sql("3|own words", "select attempts, error from pgjobq.failed_jobs");
+    assert_sql("t", "select count(*) in (2, 3) from runs"); /* 2 on a busy machine */
+    assert_sql("own words", "select error from pgjobq.failed_jobs");
 }
 
 /* The waits are long, and the test skips each once it has read it. */

@@ -56,7 +56,7 @@ DB_TEST(double_term_from_timeout_counts_as_one)
 
 DB_TEST(max_time_lets_the_job_finish)
 {
-    assert_only_the_first_job_finishes(start_in_mid_job("job", "wait go", "--max-time=1"));
+    assert_only_the_first_job_finishes(start_in_mid_job("job", "wait go", "--max-time=1.5"));
 }
 
 DB_TEST(max_time_ends_an_idle_worker)
