@@ -58,12 +58,13 @@ int pgjobq_parse_duration(const char *text, int64_t *ms);
 typedef struct {
     size_t size;
     const pgjobq_registry *registry; /* for "sync:" and types' own routes; outlives the handle */
-    int64_t timeout_ms;              /* the wait for an answer; default 30 s */
+    int64_t timeout_ms; /* the wait for an answer; default 30 s, or 1 h for bulk work */
 } pgjobq_options;
 #define PGJOBQ_OPTIONS(...) PGJOBQ_SIZED(pgjobq_options, __VA_ARGS__)
 
 /* Connects to a libpq connection string or URI; if NULL, to $PGJOBQ_DB, else by the PG* variables.
- * "sync:" runs each job at once in the caller, and "null:" discards it. */
+ * "sync:" runs each job at once in the caller, where its error is PGJOBQ_ABORTED, and "null:"
+ * discards it. */
 int pgjobq_open(pgjobq **q, const char *conninfo, const pgjobq_options *options);
 /* Borrows `conn`, without any I/O. Calls join its transaction and leave it as they found it. */
 int pgjobq_attach(pgjobq **q, PGconn *conn, const pgjobq_options *options);

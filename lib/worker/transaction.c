@@ -66,6 +66,8 @@ static bool end_success(pgjobq_job *job, pgjobq *q)
     if (job->type->transactional && status == PQTRANS_INERROR)
         pgjobq_job_error(job, "a statement of its transaction failed: %s",
                          *q->error.text ? q->error.text : PQerrorMessage(q->link.conn));
+    else if (job->type->transactional && status == PQTRANS_IDLE) /* so another try is not safe */
+        pgjobq_job_fail(job, "the handler ended its transaction, which only the worker may do");
     else if (job->type->transactional && status != PQTRANS_ACTIVE)
         return commit(job, &q->link);
     else if (status != PQTRANS_IDLE && status != PQTRANS_UNKNOWN)

@@ -104,6 +104,13 @@ DB_TEST(transaction_left_open_never_reaches_the_next_job)
     assert_sql("2\n4", "select job_id from effects order by 1");
 }
 
+DB_TEST(transactional_handler_that_ends_its_own_transaction_fails)
+{
+    sql("select pgjobq.dispatch('transactional', script('sql rollback'), tries => 3)");
+    work("--quiet");
+    assert_sql("1|t", "select attempts, error ~ 'ended its transaction' from pgjobq.failed_jobs");
+}
+
 DB_TEST(progress_shows_from_inside_a_transaction)
 {
     sql("select pgjobq.dispatch('transactional', script('progress 40 half way; wait go'))");
