@@ -49,7 +49,7 @@ static int compare_name(const void *name, const void *type)
 
 const struct type *pjq_registry_find(const pgjobq_registry *registry, const char *name)
 {
-    if (!registry || !registry->types)
+    if (!registry || !registry->types || !name)
         return NULL;
     return bsearch(name, registry->types, registry->type_count, sizeof(struct type), compare_name);
 }

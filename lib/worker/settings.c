@@ -33,6 +33,7 @@ static bool has_queue(const struct settings *settings, const char *name)
 
 static int split_queues(struct settings *settings, struct error *error)
 {
+    settings->queue_count = 0;
     for (char *rest = settings->queue_list; rest;) {
         const char *name = trimmed(strsep(&rest, ","));
         if (pjq_check_name(error, "a queue's name", name) < 0)
