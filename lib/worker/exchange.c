@@ -59,8 +59,9 @@ static void send_free_strays(struct dispatcher *d)
     struct params params = {0};
     pjq_param_int(&params, d->lease.worker_id);
     pjq_param_array(&params, &held);
+    pjq_param_int(&params, d->search.last_token);
     d->exchange.strays.statement =
-        pjq_link_send(&d->line.link, "select pgjobq.free_unstarted($1, $2)", &params);
+        pjq_link_send(&d->line.link, "select pgjobq.free_unstarted($1, $2, $3)", &params);
     pjq_array_free(&held);
 }
 

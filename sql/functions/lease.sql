@@ -61,8 +61,9 @@ end $$;
 comment on function pgjobq.heartbeat is 'Internal: renews a lease, and tells its worker the news.';
 
 -- Freeing only counts a loss. The next worker to claim the job applies its policy.
-create or replace function pgjobq.free_jobs(worker bigint, kept bigint[], lost boolean)
-returns void
+create or replace function pgjobq.free_jobs(
+    worker bigint, kept bigint[], last_token bigint, lost boolean
+) returns void
 language plpgsql as $$
 declare
     cancelled_ids bigint[];
@@ -76,6 +77,7 @@ begin
             started_at = coalesce(started_at, case when lost then reserved_at end)
         where ctid = any (array(select ctid from pgjobq.jobs
                                 where reserved_by = worker and id <> all (kept)
+                                  and (token > last_token) is not true
                                 for update skip locked))
         returning id, cancelled, gates
     )
@@ -97,19 +99,21 @@ comment on function pgjobq.free_jobs is 'Internal: makes a worker''s jobs ready 
 create or replace function pgjobq.remove_worker(worker bigint, lost boolean) returns void
 language plpgsql as $$
 begin
-    perform pgjobq.free_jobs(worker, '{}', lost);
+    perform pgjobq.free_jobs(worker, '{}', null, lost);
     delete from pgjobq.workers
     where id = worker and not exists (select from pgjobq.jobs where reserved_by = worker);
 end $$;
 
 comment on function pgjobq.remove_worker is 'Internal: frees a worker''s jobs and forgets it.';
 
-create or replace function pgjobq.free_unstarted(worker bigint, held bigint[]) returns void
+-- A worker's tokens count up, so a call that arrives late spares what was reserved after it.
+create or replace function pgjobq.free_unstarted(worker bigint, held bigint[], last_token bigint)
+returns void
 language plpgsql security definer set search_path = pg_catalog, pg_temp
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off
 set enable_sort = off set jit = off set lock_timeout = '200ms' as $$
 begin
-    perform pgjobq.free_jobs(worker, held, lost => false);
+    perform pgjobq.free_jobs(worker, held, last_token, lost => false);
 end $$;
 
 comment on function pgjobq.free_unstarted is

@@ -98,11 +98,11 @@ declare
     written text := value #>> '{}';
     expected text;
 begin
-    if jsonb_typeof(value) in ('array', 'object') then
-        expected := 'a single value';
-    elsif name in ('queue', 'unique_key', 'debounce_key', 'overlap_key', 'limiter',
-                   'limiter_key') then
-        return to_jsonb(pgjobq.check_name(name, written));
+    if name in ('queue', 'unique_key', 'debounce_key', 'overlap_key', 'limiter', 'limiter_key') then
+        if jsonb_typeof(value) not in ('array', 'object') then
+            return to_jsonb(pgjobq.check_name(name, written));
+        end if;
+        expected := 'a name';
     elsif name in ('delay', 'retry_for', 'timeout', 'debounce_max', 'keep_for') then
         return to_jsonb(trim_scale(extract(epoch from pgjobq.duration(name, value))));
     elsif name in ('run_at', 'retry_until') then
