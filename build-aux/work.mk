@@ -20,5 +20,5 @@ check_PROGRAMS += $(work_tests)
 TESTS += $(work_tests)
 
 man_sources += man/pgjobq-work.1.md man/pgjobq-operations.7.md
-EXTRA_DIST += examples/deploy/crontab examples/deploy/pgjobq-work@.service \
+dist_doc_DATA = examples/deploy/crontab examples/deploy/pgjobq-work@.service \
 	examples/deploy/supervisor.conf
