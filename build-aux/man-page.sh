@@ -12,7 +12,8 @@ roff=$(lowdown -s -Tman --out-no-smarty --nroff-nolinks --parse-no-intraemph --p
 
 # Names are not hyphenated, dashes can be pasted, and a table's last column takes the spare width.
 printf '%s\n' "'\\\" t" "$roff" | sed '
-    /^\.TH/a .nh\n.ad l
+    /^\.TH/a .nr HY 0\n.nh\n.ad l
+    /^\.TE/a .sp
     /^\.TS/,/^[lrc ]*\.$/{
         s/ expand / /
         s/\([lrc]\)\.$/\1x./

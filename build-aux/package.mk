@@ -1,6 +1,6 @@
 debian_files = build-aux/debian/control build-aux/debian/copyright build-aux/debian/rules \
 	build-aux/debian/libpgjobq0.install build-aux/debian/libpgjobq-dev.install \
-	build-aux/debian/pgjobq.install
+	build-aux/debian/pgjobq.install build-aux/debian/pgjobq.docs
 EXTRA_DIST += $(debian_files)
 
 EXTRA_DIST += tests/install/tarball tests/install/installed

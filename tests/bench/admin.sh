@@ -30,10 +30,28 @@ ms_of() {
     echo "$name $(calc "$elapsed * 1000")"
 }
 
+fetch() {
+    curl --silent --show-error --fail --noproxy '*' --header "Authorization: Bearer $PGPASSWORD" \
+        "$(cat "$scratch/url")$1"
+}
+
+time_pages() {
+    echo "$PGPASSWORD" >"$scratch/token"
+    background pgjobq-web --port=0 --token-file="$scratch/token" >"$scratch/url"
+    await_file -s "$scratch/url"
+    ms_of metrics fetch metrics
+    for page in '' charts queues 'queue?name=default' workers batches schedules limiters failed \
+        'search?q=noop' 'search?q=absent' "job?id=$count"; do
+        ms_of "page-${page:-overview}" fetch "$page"
+    done >"$scratch/pages"
+    sort -g -k 2 "$scratch/pages" | sed -n '${p; s/^[^ ]*/page/p}'
+}
+
 measure_crowded() {
     load_noops 5000000
     load_failed "$(scaled 1000000)"
     sql 'vacuum analyze'
     ms_of status pgjobq status
     ms_of why pgjobq why "$count"
+    ! command -v pgjobq-web >/dev/null || time_pages
 }

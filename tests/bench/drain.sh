@@ -56,7 +56,7 @@ END
         set -- --user=nobody
     fi
     background env PATH="$PATH:/usr/sbin" pgbouncer --quiet "$@" "$pool/ini"
-    await_socket "$pool/.s.PGSQL.6432"
+    await_file -S "$pool/.s.PGSQL.6432"
     drained "$count" workers 1 --db="host=$pool port=6432"
 }
 

@@ -13,7 +13,7 @@ measure_busy() {
 measure_remote() {
     rm -f "$scratch/.s.PGSQL.$PGPORT"
     background bench-delay "$scratch/.s.PGSQL.$PGPORT" "$PGPORT" 1000
-    await_socket "$scratch/.s.PGSQL.$PGPORT"
+    await_file -S "$scratch/.s.PGSQL.$PGPORT"
     measure_busy 10 64 --db="host=$scratch"
 }
 

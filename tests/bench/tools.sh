@@ -70,9 +70,9 @@ await() {
     done
 }
 
-# Of the program that was last started in the background.
-await_socket() {
-    until [ -S "$1" ]; do
+# Waits until `test "$@"` holds for a file of the program that was last started in the background.
+await_file() {
+    until test "$@"; do
         kill -0 $!
         sleep 0.05
     done
