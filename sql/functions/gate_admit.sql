@@ -1,5 +1,23 @@
 -- Letting jobs through their gates, and parking the rest. This alone decides what may start.
 
+-- Gates share 256 locks, so that no number of keys can fill the server's lock table.
+create or replace function pgjobq.lock_gates(keys text[]) returns text[]
+language plpgsql set lock_timeout = '25ms' as $$
+declare
+    class constant integer := hashtext('pgjobq gate');
+begin
+    perform pg_advisory_xact_lock(class, t.n)
+    from (select distinct hashtext(key) & 255 as n from unnest(keys) as key order by 1) t;
+    return keys;
+exception when lock_not_available or deadlock_detected then
+    return array(select key from unnest(keys) as key
+                 where pg_try_advisory_xact_lock(class, hashtext(key) & 255));
+end
+$$;
+
+comment on function pgjobq.lock_gates is
+    'Internal: locks gates until commit, and returns those that it got after a short wait.';
+
 create or replace function pgjobq.record_starts(ids bigint[]) returns void
 language plpgsql as $$
 declare
@@ -73,7 +91,7 @@ comment on function pgjobq.closed_gate is
 create or replace function pgjobq.admit(ids bigint[], wanted integer) returns bigint[]
 language plpgsql as $$
 declare
-    moment timestamptz := clock_timestamp();
+    moment timestamptz;
     keys text[];
     rooms integer[];
     places jsonb;
@@ -83,11 +101,10 @@ declare
     job record;
     key text;
 begin
-    -- Gates share 256 locks, so that no number of keys can fill the server's lock table. Jobs at a
-    -- gate that another worker has locked are left ready.
-    keys := array(select t.key from (select distinct unnest(gates) as key from pgjobq.jobs
-                                     where id = any (ids) offset 0) t
-                  where pg_try_advisory_xact_lock(hashtext('pgjobq gate'), hashtext(t.key) & 255));
+    -- Jobs at a gate that could not be locked are left ready.
+    keys := pgjobq.lock_gates(
+        array(select distinct unnest(gates) from pgjobq.jobs where id = any (ids)));
+    moment := clock_timestamp();
     select coalesce(jsonb_object_agg(s.gate, s.n), '{}'), array_agg(s.room),
            coalesce(jsonb_object_agg(s.gate, case when s.room = 0 then 0 else s.turn end)
                     filter (where s.room = 0 or s.turn is not null), '{}'),

@@ -30,7 +30,7 @@ DB_TEST(eight_callers_at_once_get_one_job)
     const char *call = "select id || ' ' || duplicate from "
                        "pgjobq.try_dispatch('job', '{1}', '{\"unique_key\": \"k\"}', null)";
     PGconn *first = db_connect(""), *rivals[7];
-    int64_t id = atoll(sql_on(first, "begin; %s", call));
+    int64_t id = strtoll(sql_on(first, "begin; %s", call), NULL, 10);
     for (int i = 0; i < COUNT(rivals); i++)
         PQsendQuery(rivals[i] = db_connect(""), call);
     await_blocked(COUNT(rivals));
