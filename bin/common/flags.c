@@ -39,6 +39,19 @@ static const char *full_name(const struct usage *usage)
     return usage->command ? name : program_name;
 }
 
+/* Ends a message about a word that does not belong, which is often a misplaced operand. */
+static const char *advice(const struct usage *usage)
+{
+    static char text[256];
+    const char *name = full_name(usage);
+
+    if (usage->operands)
+        snprintf(text, sizeof text, "usage: %s %s; see \"%s --help\"", name, usage->operands, name);
+    else
+        snprintf(text, sizeof text, "see \"%s --help\"", name);
+    return text;
+}
+
 static void print_flag(const char *name, const char *placeholder, const char *help)
 {
     int width = printf("  --%s%s%s", name, placeholder ? "=" : "", placeholder ? placeholder : "");
@@ -94,7 +107,7 @@ static const struct flag *find_flag(const struct usage *usage, const char *word)
     suggestion_offer(&suggestion, "help");
     if (suggestion.best)
         exit(report(EXIT_USAGE, "unknown option %s; did you mean --%s?", typed, suggestion.best));
-    exit(report(EXIT_USAGE, "unknown option %s; see \"%s --help\"", typed, full_name(usage)));
+    exit(report(EXIT_USAGE, "unknown option %s; %s", typed, advice(usage)));
 }
 
 /* Returns how many words the flag took. */
@@ -144,7 +157,7 @@ int parse_flags(const struct usage *usage, char **words)
         exit(
             report(EXIT_USAGE, "missing operand; usage: %s %s", full_name(usage), usage->operands));
     if (usage->max_operands != ANY_NUMBER && count > usage->max_operands)
-        exit(report(EXIT_USAGE, "unexpected operand \"%.80s\"; see \"%s --help\"",
-                    words[usage->max_operands], full_name(usage)));
+        exit(report(EXIT_USAGE, "unexpected operand \"%.80s\"; %s", words[usage->max_operands],
+                    advice(usage)));
     return count;
 }

@@ -10,6 +10,21 @@ enum {
     SHORTEST_PREFIX = 3
 };
 
+/* Words that other tools have taught people, each with ours. */
+static const char *const synonyms[][2] = {
+    {"continue", "resume"},     {"delete", "remove"},  {"file", "lines"}, {"force", "yes"},
+    {"jsonl", "lines"},         {"monitor", "status"}, {"rm", "remove"},  {"tz", "time-zone"},
+    {"workers", "concurrency"}, {"y", "yes"},
+};
+
+static bool is_synonym(const char *typed, const char *word)
+{
+    for (size_t i = 0; i < sizeof synonyms / sizeof *synonyms; i++)
+        if (strcmp(typed, synonyms[i][0]) == 0 && strcmp(word, synonyms[i][1]) == 0)
+            return true;
+    return false;
+}
+
 /* Counts insertions, deletions, replacements and swaps of neighbours, ignoring letter case. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
@@ -36,7 +51,9 @@ void suggestion_offer(struct suggestion *suggestion, const char *word)
     if (typed_length > LONGEST_WORD || length > LONGEST_WORD)
         return;
 
-    size_t distance = edit_distance(suggestion->typed, typed_length, word, length);
+    size_t distance = is_synonym(suggestion->typed, word)
+                          ? 0
+                          : edit_distance(suggestion->typed, typed_length, word, length);
     size_t shared = MIN(typed_length, length);
     bool is_prefix = shared >= SHORTEST_PREFIX && strncmp(suggestion->typed, word, shared) == 0;
     if (distance > (length + 1) / 3 && !is_prefix)

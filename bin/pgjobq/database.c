@@ -114,5 +114,5 @@ void commit_transaction(void)
 {
     if (transaction)
         execute("commit",
-                "the commit was not confirmed, so look for the jobs before you try again");
+                "the commit was not confirmed, so see whether it took effect before you try again");
 }

@@ -48,6 +48,9 @@ static void check_usage(char **operands)
         exit(report(EXIT_USAGE, "give either --unique-field or --unique-key, not both"));
     if (batch_name && job_options.batch_id)
         exit(report(EXIT_USAGE, "give either --batch or --batch-id, not both"));
+    if (batch_name && *batch_name && !batch_name[strspn(batch_name, "0123456789")])
+        exit(report(EXIT_USAGE, "--batch names a new batch; to join one, give --batch-id=%.80s",
+                    batch_name));
     if (!batch_name && (flag = first_given(batch_flags)))
         exit(report(EXIT_USAGE, "--%s needs --batch=NAME", flag));
     if (watch && !batch_name && !job_options.batch_id)

@@ -83,7 +83,9 @@ static int retry(char **operands)
 {
     int64_t count;
 
-    if (strcmp(operands[0], "all") == 0 && !operands[1]) {
+    if (!operands[0] && !first_given(filter_flags))
+        return report(EXIT_USAGE, "missing operand; usage: pgjobq retry ID...|all");
+    if (!operands[0] || (strcmp(operands[0], "all") == 0 && !operands[1])) {
         require(pgjobq_retry_all(database(), &filter, &count));
         return print_count("Retried", count, "job");
     }
@@ -95,10 +97,9 @@ static int retry(char **operands)
 const struct usage retry_command = {
     .command = "retry",
     .operands = "ID...|all",
-    .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .summary = "Run failed jobs again",
-    .details = "Jobs keep their ids and get fresh tries. \"all\" takes the filters, and leaves\n"
+    .details = "Jobs keep their ids and get fresh tries. A filter implies \"all\", which leaves\n"
                "cancelled jobs alone.\n",
     .examples = "pgjobq retry 1042 1043\n"
                 "pgjobq retry all --type=send_mail --newer-than=2h\n",

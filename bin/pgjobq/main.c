@@ -62,26 +62,42 @@ static const char *take_name(char **words)
     return name;
 }
 
-static const struct usage *find_command(const char *group, const char *typed)
+static int report_unknown_command(const char *group, const char *typed)
 {
-    struct suggestion suggestion = {.typed = typed};
-    const char *prefix = prefix_of(group);
+    /* Laravel has the same commands, as "queue:retry". */
+    const char *colon = strchr(typed, ':'), *prefix = prefix_of(group);
+    struct suggestion suggestion = {.typed = colon ? colon + 1 : typed};
+    char names[256] = "";
 
     for (const struct usage *const *command = commands; *command; command++) {
         const char *name = name_in_group(*command, group);
-        if (name && strcmp(name, typed) == 0)
-            return *command;
-        if (name)
-            suggestion_offer(&suggestion, name);
+        if (!name)
+            continue;
+        suggestion_offer(&suggestion, name);
+        snprintf(strchr(names, 0), sizeof names - strlen(names), "%s%s", *names ? ", " : "", name);
     }
     for (size_t i = 0; !group && groups[i]; i++)
         suggestion_offer(&suggestion, groups[i]);
 
+    if (strcmp(suggestion.typed, "work") == 0)
+        return report(EXIT_USAGE, "the worker is a program of its own; run \"pgjobq-work\"");
     if (suggestion.best)
-        exit(report(EXIT_USAGE, "unknown command \"%s%.80s\"; did you mean \"%s%s\"?", prefix,
-                    typed, prefix, suggestion.best));
-    exit(report(EXIT_USAGE, "unknown command \"%s%.80s\"; see \"pgjobq %s--help\"", prefix, typed,
-                prefix));
+        return report(EXIT_USAGE, "unknown command \"%s%.80s\"; did you mean \"%s%s\"?", prefix,
+                      typed, prefix, suggestion.best);
+    if (group)
+        return report(EXIT_USAGE, "unknown command \"%s%.80s\"; %s takes %s", prefix, typed, group,
+                      names);
+    return report(EXIT_USAGE, "unknown command \"%.80s\"; see \"pgjobq --help\"", typed);
+}
+
+static const struct usage *find_command(const char *group, const char *typed)
+{
+    for (const struct usage *const *command = commands; *command; command++) {
+        const char *name = name_in_group(*command, group);
+        if (name && strcmp(name, typed) == 0)
+            return *command;
+    }
+    exit(report_unknown_command(group, typed));
 }
 
 static int run_without_command(const char *group, bool wants_help, char **words)

@@ -5,6 +5,9 @@
 #include "ids.h"
 #include "output.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static int cancel(char **operands)
 {
     return act_on_ids(pgjobq_cancel, operands, "Cancelled");
@@ -64,15 +67,34 @@ const struct usage clear_command = {
     .run = clear,
 };
 
+static char *trimmed(char *name)
+{
+    for (char *end = strchr(name, 0); end > name && end[-1] == ' ';)
+        *--end = 0;
+    return name + strspn(name, " ");
+}
+
+/* `list` is written as for pgjobq-work --queue. */
+static int act_on_queues(int action(pgjobq *, const char *), const char *list, const char *done)
+{
+    char *copy = allocated(strdup(list));
+
+    begin_transaction();
+    for (char *rest = copy; rest;)
+        require(action(database(), trimmed(strsep(&rest, ","))));
+    commit_transaction();
+    free(copy);
+    return print_done(done, list);
+}
+
 static int pause_queue(char **operands)
 {
-    require(pgjobq_pause(database(), operands[0]));
-    return print_done("Paused queue", operands[0]);
+    return act_on_queues(pgjobq_pause, operands[0], "Paused queue");
 }
 
 const struct usage pause_command = {
     .command = "pause",
-    .operands = "QUEUE",
+    .operands = "QUEUE[,QUEUE]...",
     .min_operands = 1,
     .max_operands = 1,
     .summary = "Keep workers from starting a queue's jobs",
@@ -84,13 +106,12 @@ const struct usage pause_command = {
 
 static int resume_queue(char **operands)
 {
-    require(pgjobq_resume(database(), operands[0]));
-    return print_done("Resumed queue", operands[0]);
+    return act_on_queues(pgjobq_resume, operands[0], "Resumed queue");
 }
 
 const struct usage resume_command = {
     .command = "resume",
-    .operands = "QUEUE",
+    .operands = "QUEUE[,QUEUE]...",
     .min_operands = 1,
     .max_operands = 1,
     .summary = "Let a paused queue run again",

@@ -153,6 +153,20 @@ DB_TEST(clear_takes_one_queue_unless_told_otherwise)
     assert_sql("", "select from pgjobq.jobs");
 }
 
+DB_TEST(filter_alone_retries_what_matches)
+{
+    add_failed_jobs(4);
+    run_ok("pgjobq retry --queue=odd");
+    assert_sql("2,4", FAILED_IDS);
+}
+
+DB_TEST(list_of_queues_is_paused_whole_or_not_at_all)
+{
+    run_ok("pgjobq pause 'a, b ,c' && pgjobq resume a,c");
+    ck_assert_int_eq(run("pgjobq pause d,,e")->status, 1);
+    assert_sql("b", "select queue from pgjobq.paused_queues");
+}
+
 DB_TEST(why_follows_a_job_through_pause_and_cancel)
 {
     run_ok("pgjobq dispatch job && pgjobq pause default");

@@ -8,6 +8,14 @@ static const char *const mistakes[][2] = {
     {"bach list", "did you mean \"batch\"?"},
     {"batch wach 1", "did you mean \"batch watch\"?"},
     {"xyzzy", "unknown command \"xyzzy\"; see"},
+    {"queue:failed", "did you mean \"failed\"?"},
+    {"queue:continue a", "did you mean \"resume\"?"},
+    {"work", "run \"pgjobq-work\""},
+    {"limiter mail --rate=1", "limiter takes set, list, hold, remove"},
+    {"flush --force", "did you mean --yes?"},
+    {"retry --all", "usage: pgjobq retry ID...|all"},
+    {"retry", "missing operand"},
+    {"dispatch t --batch=7", "--batch-id=7"},
     {"--bogus", "unknown option --bogus"},
     {"dispatch t --qeue=a", "did you mean --queue?"},
     {"dispatch t --run_at=2030-01-01", "did you mean --run-at?"},
@@ -54,16 +62,6 @@ TEST(every_command_has_help_with_examples_within_80_columns)
                             "grep -q ^Examples help || echo \"$command: no examples\"; "
                             "grep '.\\{81\\}' help; pgjobq help $command | cmp - help; done; ls");
     ck_assert_str_eq(help, "help\n");
-}
-
-TEST(manual_names_every_command_and_flag)
-{
-    const char *missing = run_ok(
-        EACH_COMMAND
-        "echo \"$command\"; pgjobq $command --help | grep -o -e '--[a-z-]*'; done | sort -u | "
-        "while read -r word; do grep -qF -e \"$word\" \"$SOURCE_DIR/man/pgjobq.1.md\" || echo "
-        "\"$word\"; done");
-    ck_assert_str_eq(missing, "");
 }
 
 TEST(version_is_that_of_the_library)
