@@ -44,7 +44,7 @@ time_pages() {
         'search?q=noop' 'search?q=absent' "job?id=$count"; do
         ms_of "page-${page:-overview}" fetch "$page"
     done >"$scratch/pages"
-    sort -g -k 2 "$scratch/pages" | sed -n '${p; s/^[^ ]*/page/p}'
+    sort -g -k 2 "$scratch/pages" | awk 'END { print; print "page", $2 }'
 }
 
 measure_crowded() {
