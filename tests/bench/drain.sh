@@ -22,7 +22,8 @@ measure_padded() {
     sql "with noise as materialized (select string_agg(md5(n::text), '')::bytea as digits
                                     from generate_series(1, 20000) as n)
          insert into pgjobq.jobs (type, payload)
-         select 'noop', jsonb_build_object('id', n, 'pad', encode(substr(digits, n, $2), 'escape'))
+         select 'noop', jsonb_build_object(
+                    'id', n, 'pad', encode(substr(digits, 1 + n % 9999, $2), 'escape'))
          from noise, generate_series(1, $count) as n"
     drained "$count" workers 1
 }
