@@ -192,7 +192,7 @@ static bool take_row(struct dispatcher *d, struct delivery *delivery, const PGre
     search->alone |= job->run.losses == 2;
     if (pjq_policy_decide(&job->policy, &job->run).action == VERDICT_FAILED)
         pjq_runs_end(d, job, ENDED_UNSTARTED, NULL);
-    else if (!(payload && offer(d, delivery, job, payload, length)) && in_round)
+    else if (!(payload && !d->stopping && offer(d, delivery, job, payload, length)) && in_round)
         search->last_row_allowed = !pjq_runs_take_back(d, job);
     return !in_round || search->last_row_allowed;
 }
