@@ -99,6 +99,13 @@ comment on column pgjobq.warnings.queue is 'The queue concerned, if any.';
 comment on column pgjobq.warnings.type is 'The job type concerned, if any.';
 comment on column pgjobq.warnings.message is 'The warning, as a sentence.';
 
+-- Long numbers are ids or times, and short ones are statuses that tell errors apart.
+create or replace function pgjobq.error_group(error text) returns text language sql immutable as $$
+    select regexp_replace(split_part(left(error, 200), e'\n', 1), '[0-9]{4,}', '#', 'g')
+$$;
+
+comment on function pgjobq.error_group is 'Internal: an error as pgjobq.failure_groups shows it.';
+
 create or replace function pgjobq.read_failure_groups() returns table (
     type text, error text, jobs bigint, last_failed_at timestamptz, latest_ids bigint[],
     estimated boolean
@@ -114,8 +121,7 @@ set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set j
         from pgjobq.sampling_step('pgjobq.failed_jobs', 250) step, pgjobq.sampled_failures(step)
         where id not in (select id from latest)
     )
-    -- Long numbers are ids or times, and short ones are statuses that tell errors apart.
-    select type, regexp_replace(split_part(error, e'\n', 1), '[0-9]{4,}', '#', 'g') collate "C",
+    select type, pgjobq.error_group(error) collate "C",
            sum(weight)::bigint, max(failed_at), (array_agg(id order by id desc))[:20],
            max(weight) > 1
     from weighed group by 1, 2 order by 3 desc, 4 desc
