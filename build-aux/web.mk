@@ -6,7 +6,7 @@ web_pages = \
 	units.js workers.html
 web_queries = \
 	batch.sql batches.sql charts.sql failed.sql job.sql limiters.sql metrics.sql overview.sql \
-	payload.sql queue.sql queues.sql schedules.sql search.sql workers.sql
+	payload.sql queue.sql queues.sql schedules.sql search.sql settings.sql workers.sql
 web_files = $(web_pages:%=bin/pgjobq-web/pages/%) $(web_queries:%=sql/web/%)
 
 man_sources += man/pgjobq-web.1.md

@@ -129,11 +129,25 @@ static int keep_row(json_object *row, void *query)
     return 1;
 }
 
+/* Each time, because the handle may have connected anew. */
+static int pin_plans(pgjobq *q)
+{
+    PGconn *conn = pgjobq_conn(q);
+    char pid[16];
+
+    if (!conn)
+        return PGJOBQ_UNREACHABLE;
+    snprintf(pid, sizeof pid, "%d", PQbackendPID(conn));
+    return pgjobq_select(q, file_text("settings.sql"), (const char *[]){pid}, 1, NULL, NULL);
+}
+
 static int select_row(pgjobq *q, void *data)
 {
     struct query *query = data;
+    int status = pin_plans(q);
 
-    return pgjobq_select(q, query->sql, query->params, query->n, keep_row, query);
+    return status < 0 ? status
+                      : pgjobq_select(q, query->sql, query->params, query->n, keep_row, query);
 }
 
 bool database_read(struct request *request, const char *file, const char *const *params, size_t n,

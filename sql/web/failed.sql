@@ -6,9 +6,7 @@ with bound (jobs) as (
     select id, queue, type, attempts, failed_at, cancelled, left(error, 200) as error
     from bound, pgjobq.list_failed($1, $2, before_id => $4, max_rows => bound.jobs)
 ), shown as materialized (
-    select * from seen
-    where $3 is null or regexp_replace(split_part(error, e'\n', 1), '[0-9]{4,}', '#', 'g') = $3
-    order by id desc limit 50
+    select * from seen where $3 is null or pgjobq.error_group(error) = $3 order by id desc limit 50
 ), groups as materialized (
     select * from pgjobq.failure_groups
     where $1 is null and $3 is null and $4 is null and ($2 is null or type = $2) limit 20

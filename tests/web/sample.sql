@@ -18,8 +18,8 @@ from (values ('mail', 'send_receipt', 900, 140), ('images', 'thumbnail', 420, 61
                          as failed) r;
 
 insert into pgjobq.workers (name, host, pid, concurrency, queues, types, started_at, lease) values
-    ('mail', 'app-1', 4211, 8, '{mail,default}', '{send_receipt,sync_stock}', now() - interval '2 d',
-     '1 hour'),
+    ('mail', 'app-1', 4211, 8, '{mail,default}', '{send_receipt,sync_stock}',
+     now() - interval '2 d', '1 hour'),
     ('images', 'app-2', 913, 4, '{images}', '{thumbnail}', now() - interval '5 h', '1 hour');
 
 select pgjobq.set_limiter('smtp', concurrency => 4, rate => 600, per => '1 min'),
@@ -47,5 +47,5 @@ update pgjobq.jobs set reserved_by = case queue when 'mail' then 1 else 2 end, a
                        reserved_at = now()
 where id between 1504 and 1507 or id between 2413 and 2415;
 update pgjobq.failed_jobs set attempts = 2, error_history = jsonb_build_array(
-    jsonb_build_object('attempt', 1, 'at', now() - interval '5 min', 'error', 'timed out after 60s'),
+    jsonb_build_object('attempt', 1, 'at', now() - interval '5 min', 'error', 'timed out'),
     jsonb_build_object('attempt', 2, 'at', now(), 'error', error));

@@ -15,7 +15,9 @@ function decorate(root) {
     if (Number.isNaN(date.getTime())) continue;
     time.dateTime = date.toISOString();
     time.title = date.toLocaleString();
-    time.textContent = age(Date.parse(root.dataset.now) - date.getTime());
+    time.textContent = time.closest('.dates')
+      ? date.toLocaleString([], {dateStyle: 'medium', timeStyle: 'medium'})
+      : age(Date.parse(root.dataset.now) - date.getTime());
   }
   for (const table of root.querySelectorAll('table'))
     for (const cell of table.querySelectorAll('td'))
