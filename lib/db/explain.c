@@ -4,6 +4,11 @@
 
 void pjq_explain(struct error *error, const PGconn *conn)
 {
+    /* The server does not say which schema a refused function or view is in. Our own refusals have
+     * their advice already, after a semicolon. */
+    if (pjq_error_is(error, "42501") && !strchr(error->text, ';'))
+        pjq_fail(error, 0, "%s; the owner of pgjobq's schema gives access with \"pgjobq grant\"",
+                 error->text);
     if (!strstr(error->text, "pgjobq"))
         return;
     if (pjq_error_is(error, "3F000") ||
@@ -15,8 +20,6 @@ void pjq_explain(struct error *error, const PGconn *conn)
                  "%s; if the pgjobq schema of database \"%s\" is missing or too old, run "
                  "\"pgjobq migrate\"",
                  error->text, PQdb(conn));
-    else if (pjq_error_is(error, "42501"))
-        pjq_fail(error, 0, "%s; its owner gives access with \"pgjobq grant\"", error->text);
 }
 
 /* An unescaped @ or / in a URI's password moves the rest of it into the host or the database's

@@ -31,7 +31,8 @@ declare
     options jsonb;
 begin
     if pgjobq.link_name(link, 'type') is null then
-        perform pgjobq.refuse('a link needs one of "type", "chain" and "batch"');
+        perform pgjobq.refuse('a link needs one of "type", "chain" and "batch", as in '
+                              '{"chain": [{"type": "a"}, {"batch": ["b", "c"]}]}');
     elsif jsonb_typeof(grouped) <> 'object' then
         perform pgjobq.refuse('"options" must be an object');
     end if;

@@ -17,6 +17,11 @@ begin
 
     -- IF NOT EXISTS would ask for the right to create it even so.
     if not exists (select from pg_namespace where nspname = 'pgjobq') then
+        if not has_database_privilege(current_database(), 'create') then
+            raise exception 'role "%" may not create a schema in database "%"; migrate as its '
+                'owner, or have the owner run: create schema pgjobq authorization %',
+                current_user, current_database(), quote_ident(current_user) using errcode = '42501';
+        end if;
         create schema pgjobq;
     end if;
     if to_regclass('pgjobq.migrations') is null then

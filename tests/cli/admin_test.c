@@ -236,3 +236,14 @@ DB_TEST(granted_reader_can_look_and_not_steer)
            "do pgjobq $command || exit; done");
     assert_contains(run("pgjobq cancel 1")->err, "permission denied");
 }
+
+DB_TEST(missing_privilege_says_how_to_get_it)
+{
+    sql("create role newcomer login; select pgjobq.grant_access('newcomer', 'reader')");
+    const char *as_newcomer = "--db=\"$PGJOBQ_DB user=newcomer\"";
+
+    assert_contains(run("pgjobq dispatch job %s", as_newcomer)->err, "with \"pgjobq grant\"\n");
+    sql("drop schema pgjobq cascade");
+    assert_contains(run("pgjobq migrate %s", as_newcomer)->err,
+                    "create schema pgjobq authorization newcomer\n");
+}
