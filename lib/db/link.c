@@ -1,5 +1,7 @@
 #include "db/link.h"
 
+#include "db/hosts.h"
+
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -184,6 +186,13 @@ static int leave_pipeline(struct link *link)
     return finish(link, link->status);
 }
 
+/* An error without a SQLSTATE is libpq's own, such as a lack of memory. The server has gone on, so
+ * that is no abort. */
+static bool has_broken(const struct link *link)
+{
+    return PQstatus(link->conn) != CONNECTION_OK || !*link->error.sqlstate;
+}
+
 static int advance_exchange(struct link *link)
 {
     int unsent = PQflush(link->conn);
@@ -198,8 +207,10 @@ static int advance_exchange(struct link *link)
         }
         if (result)
             take_result(link, result);
-        if (result && link->status != PGJOBQ_OK && PQstatus(link->conn) != CONNECTION_OK)
+        if (link->status != PGJOBQ_OK && has_broken(link)) {
+            connected = false;
             break;
+        }
     }
 
     if (!connected || PQstatus(link->conn) != CONNECTION_OK) {
@@ -264,6 +275,8 @@ void pjq_link_connect(struct link *link, const char *conninfo, bool writer, int6
 
     pjq_link_close(link);
     link->conn = PQconnectStartParams(keywords, values, 1);
+    link->keeps_conn = false;
+    link->hosts_passed = 0;
     await_connection(link, timeout);
 }
 
@@ -273,8 +286,22 @@ void pjq_link_reconnect(struct link *link, int64_t timeout)
     link->conn = NULL;
     pjq_link_close(link);
     link->conn = conn;
+    link->keeps_conn = true;
     PQresetStart(conn);
     await_connection(link, timeout);
+}
+
+/* libpq gives up on all hosts when one accepts and then breaks off, which is how a frozen host's
+ * attempt ends here. So start anew, with another host first. */
+static bool try_next_host(struct link *link)
+{
+    PGconn *next = link->keeps_conn ? NULL : pjq_hosts_start_next(link->conn, link->hosts_passed++);
+    if (!next)
+        return false;
+    PQfinish(link->conn);
+    link->conn = next;
+    await_connection(link, link->timeout);
+    return true;
 }
 
 static int greet(struct link *link)
@@ -308,6 +335,8 @@ static int advance_connection(struct link *link)
         link->events = step == PGRES_POLLING_READING ? POLLIN : POLLOUT;
         return LINK_BUSY;
     }
+    if (late && try_next_host(link))
+        return link->state == LINK_IDLE ? link->status : LINK_BUSY;
     if (late)
         pjq_fail(&link->error, 0, "connection to server at \"%s\", port %s timed out",
                  PQhost(link->conn), PQport(link->conn));

@@ -19,7 +19,9 @@ enum {
 struct link {
     PGconn *conn;
     bool borrowed;
-    bool direct; /* owned, with no pooler in between: the session keeps its state */
+    bool direct;      /* owned, with no pooler in between: the session keeps its state */
+    bool keeps_conn;  /* while connecting: a user may hold the PGconn */
+    int hosts_passed; /* while connecting: those that never answered */
     enum {
         LINK_IDLE,
         LINK_CONNECTING,

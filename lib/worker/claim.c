@@ -248,7 +248,9 @@ void pjq_claim_receive(struct dispatcher *d, const PGresult *rows)
     struct delivery delivery = {.shelf = pjq_ledger_free_shelf(&d->ledger)};
     pjq_ledger_tidy(&d->ledger);
     pjq_slots_set(d->slots, FLAG_ROUND_OVER, false);
-    while (taken < found && take_row(d, &delivery, rows, taken))
+    /* After a freeze these jobs may be another's by now. A heartbeat frees those that are not. */
+    bool outdated = d->now >= d->lease.heard_at + d->settings->lease;
+    while (!outdated && taken < found && take_row(d, &delivery, rows, taken))
         taken++;
     pjq_slots_wake(d->slots, MIN(delivery.offers, d->settings->concurrency));
 

@@ -2,7 +2,8 @@
 
 create table ran as
 select job_id, attempt, type, tag, worker, pid, started_at, ended_at,
-       lead(started_at) over job as next_at, lead(attempt) over job as next_attempt
+       lead(started_at) over job as next_at, lead(attempt) over job as next_attempt,
+       lead(worker) over job as next_worker
 from runs
 window job as (partition by job_id order by started_at);
 create index on ran (job_id);
@@ -15,6 +16,7 @@ analyze ran, dispatched, faults;
 --   all          whatever the worker held: it counts as dead
 --   its runner   what the runner was running
 --   uncommitted  a round of quick jobs, or a transactional handler
+-- The later run may also be the dead worker's, if it thaws with a job that it was about to start.
 create table upsets as
 select r.*, cause.id as fault, cause.may_repeat
 from ran r
@@ -31,6 +33,8 @@ left join lateral (
           when 'uncommitted' then r.type = 'transactional'
               or current_setting('soak.shortcut')::boolean and r.type ~ '^(job|c)$|on_'
           else false end
+       or f.may_repeat = 'all' and f.worker = r.next_worker
+      and r.next_at between f.began_at and f.ended_at + interval '0.5 s'
     order by f.may_repeat = 'all' desc, f.began_at
     limit 1) cause on true
 where r.ended_at is null and r.job_id not in (select id from deleted)
@@ -85,7 +89,9 @@ from (select id, 1 as n from pgjobq.failed_jobs where type = 'hooked'
       select (payload -> 'id')::bigint, -1 from dispatched where type = 'hooked.on_failed') both_
 group by id having sum(n) <> 0
 union all
-select '2, 3: no run is repeated or cut off without a fault', u::text
+select '2, 3: no run is repeated or cut off without a fault',
+       format('%s near %s', u, (select string_agg(f::text, ' ') from faults f
+                                where f.began_at - u.started_at between '-5 s' and '2 s'))
 from upsets u where fault is null
 union all
 select '3: a live worker''s job is not given to another', u::text
