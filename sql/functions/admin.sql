@@ -57,23 +57,25 @@ language plpgsql security definer set search_path = pg_catalog, pg_temp
 set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
     wanted bigint;
-    running bigint;
     waiting refcursor;
 begin
     -- This waits out a worker's round, after which the job is waiting, reserved or gone.
     perform from pgjobq.jobs where id = any (ids) order by id for update;
     select t.id into wanted from unnest(ids) as t (id)
-    where (select j.id from pgjobq.jobs j where j.id = t.id) is null limit 1;
+    where (select j.id from pgjobq.jobs j where j.id = t.id) is null
+      and (select s.id from pgjobq.shelved_jobs s where s.id = t.id for update) is null limit 1;
     if found then
         raise exception 'there is no waiting or running job %', wanted using errcode = 'P0002';
     end if;
     update pgjobq.jobs set cancelled = true where id = any (ids) and reserved_by is not null;
-    get diagnostics running = row_count;
-    if running > 0 then
+    if found then
         perform pg_notify('pgjobq', '');
     end if;
     open waiting for select id from pgjobq.jobs where id = any (ids) and reserved_by is null;
-    return running + pgjobq.end_all(waiting, 'cancelled');
+    perform pgjobq.end_all(waiting, 'cancelled');
+    perform pgjobq.cancel_shelved(s.id)
+    from (select id from pgjobq.shelved_jobs where id = any (ids) order by id desc) s;
+    return (select count(distinct id) from unnest(ids) as id);
 end
 $$;
 

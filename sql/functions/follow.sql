@@ -114,6 +114,38 @@ $$;
 comment on function pgjobq.restore_followers is
     'Internal: parks again what was shelved behind these links.';
 
+create or replace function pgjobq.cancel_shelved(job_id bigint)
+returns void language plpgsql as $$
+declare
+    job pgjobq.shelved_jobs;
+    links text[];
+begin
+    -- Its batch has counted it as skipped already, which is what a cancelled job counts as.
+    delete from pgjobq.shelved_jobs s where s.id = job_id returning s.* into job;
+    insert into pgjobq.failed_jobs (id, created_at, batch_id, attempts, followed, cancelled, queue,
+                                    type, payload, options, error)
+    values (job.id, job.created_at, job.batch_id, 0, job.followed, true, job.queue, job.type,
+            job.payload, job.options, 'cancelled');
+
+    links := array(
+        with recursive step (link) as (
+            select 'job ' || job_id
+            union all
+            select next.link from step, lateral (
+                select 'job ' || s.id from pgjobq.shelved_jobs s where s.waits_for = step.link
+                union all
+                select 'batch ' || b.id from pgjobq.batches b
+                where b.waits_for = step.link and b.shelved_behind = job.behind
+                offset 0) next (link))
+        select link from step);
+    update pgjobq.shelved_jobs s set behind = links[1] where s.waits_for = any (links);
+    update pgjobq.batches b set shelved_behind = links[1]
+    where b.waits_for = any (links) and b.shelved_behind = job.behind;
+end
+$$;
+comment on function pgjobq.cancel_shelved is
+    'Internal: cancels a shelved job. What follows it comes back only if that job is retried.';
+
 create or replace function pgjobq.wait_again(job_id bigint, link text)
 returns void language plpgsql as $$
 declare

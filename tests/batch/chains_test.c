@@ -172,6 +172,22 @@ DB_TEST(link_that_was_cancelled_and_is_retried_keeps_its_turn)
     assert_sql("a b c", TYPES_RUN);
 }
 
+DB_TEST(link_behind_a_failed_job_is_cancelled_with_what_follows_it)
+{
+    chain("['job', 'a', 'b', {'batch': ['c']}, 'other']");
+    sql(END_JOBS("1", "failed"));
+    assert_sql("1", "select pgjobq.cancel('{3}')");
+    assert_sql("failed|cancelled", "select state, reason from pgjobq.job_status where id = 3");
+    assert_sql("1", "select pgjobq.retry_all()");
+    work("--quiet");
+    assert_sql("job a", TYPES_RUN);
+    assert_sql("1|0|0|0|1|t", COUNTS_OF(1));
+
+    sql("select pgjobq.retry('{3}')");
+    work("--quiet");
+    assert_sql("job a b c other", TYPES_RUN);
+}
+
 DB_TEST(long_chain_fails_and_comes_back_whole)
 {
     sql("select pgjobq.chain(to_jsonb(array_fill('a'::text, '{10000}')))");
