@@ -62,7 +62,8 @@ static int store_checkpoint(pgjobq_job *job, const char *json)
 int pgjobq_job_save_checkpoint(pgjobq_job *job, const char *json)
 {
     int status = pjq_job_check_json(job, "checkpoint", json);
-    if (status == PGJOBQ_OK && job->token)
+    /* A transactional handler's would commit only with the job's end, when it is of no more use. */
+    if (status == PGJOBQ_OK && job->token && !job->type->transactional)
         status = store_checkpoint(job, json);
     if (status < 0)
         return status;

@@ -11,11 +11,16 @@ DB_TEST(cancel_moves_waiting_jobs_to_failed_jobs)
     assert_sql("2", "select id from pgjobq.jobs");
 }
 
-DB_TEST(cancel_stops_a_running_job_within_two_seconds)
+static const char *const hanging_jobs[] = {
+    "'job', script('progress 1; hang')",
+    "'transactional', script('checkpoint 1; progress 1; hang')",
+};
+
+DB_TEST_EACH(cancel_stops_a_running_job_within_two_seconds, hanging_jobs)
 {
-    sql("select pgjobq.dispatch('job', script('hang'), tries => 5)");
+    sql("select pgjobq.dispatch(%s, tries => 5)", hanging_jobs[_i]);
     struct program *worker = start_worker("--sleep=60");
-    await_sql("1", "select count(*) from runs");
+    await_sql("1", "select progress from pgjobq.jobs");
     const char *asked_at = sql("select now(), pgjobq.cancel('{1}')");
     await_sql("t", "select cancelled from pgjobq.failed_jobs");
     assert_sql("t",
