@@ -1,11 +1,9 @@
 -- Repairs after a plain DELETE, which no function hears of. Each part works until a deadline, and
 -- returns where the next sweep is to go on.
 
-create or replace function pgjobq.recount_batch(batch_id bigint)
+create or replace function pgjobq.recount_batch(batch_id bigint, plenty integer)
 returns void language plpgsql as $$
 declare
-    -- With this many left nothing waits for the missing ones yet, so counting can stop.
-    plenty constant integer := 100000;
     expected bigint;
     jobs bigint;
     batches bigint;
@@ -25,7 +23,8 @@ begin
     end if;
 end
 $$;
-comment on function pgjobq.recount_batch is 'Internal: counts deleted members as skipped.';
+comment on function pgjobq.recount_batch is
+    'Internal: counts deleted members as skipped, unless `plenty` are left to wait for anyway.';
 
 create or replace function pgjobq.skip_orphans(link text)
 returns void language plpgsql as $$
@@ -49,7 +48,7 @@ $$;
 comment on function pgjobq.skip_orphans is
     'Internal: skips for good what waits for a link, if that link is gone.';
 
-create or replace function pgjobq.sweep_members(after bigint, deadline timestamptz)
+create or replace function pgjobq.sweep_members(after bigint, plenty integer, deadline timestamptz)
 returns bigint language plpgsql as $$
 begin
     while clock_timestamp() < deadline loop
@@ -59,7 +58,7 @@ begin
         end if;
         perform pgjobq.skip_orphans(b.waits_for) from pgjobq.batches b
         where b.id = after and b.waits_for <> '';
-        perform pgjobq.recount_batch(after);
+        perform pgjobq.recount_batch(after, plenty);
     end loop;
     return after;
 end
@@ -123,11 +122,15 @@ begin
     select * into sweep from pgjobq.batch_sweep for update skip locked;
     if found then
         sweep.link := pgjobq.sweep_links(sweep.link, clock_timestamp() + share);
-        sweep.batch_id := pgjobq.sweep_members(sweep.batch_id, clock_timestamp() + share);
+        -- Counting a large batch keeps a worker from its jobs, so only every third pass does.
+        sweep.batch_id := pgjobq.sweep_members(
+            sweep.batch_id, case when sweep.passes % 3 = 0 then 5000000 else 100000 end,
+            clock_timestamp() + share);
         sweep.callback_id := pgjobq.sweep_chain_callbacks(sweep.callback_id,
                                                           clock_timestamp() + share);
         update pgjobq.batch_sweep
-        set (link, batch_id, callback_id) = (sweep.link, sweep.batch_id, sweep.callback_id);
+        set (link, batch_id, callback_id) = (sweep.link, sweep.batch_id, sweep.callback_id),
+            passes = passes + (sweep.batch_id = 0)::integer;
         perform pgjobq.fold_stalled_batches();
     end if;
 end

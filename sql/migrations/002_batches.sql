@@ -145,6 +145,7 @@ create table pgjobq.shelved_jobs (
 );
 
 create index shelved_jobs_behind on pgjobq.shelved_jobs (behind);
+create index shelved_jobs_waits_for on pgjobq.shelved_jobs (waits_for);
 
 comment on table pgjobq.shelved_jobs is
     'Internal: what follows a link that did not succeed, kept in case that link is retried.';
@@ -183,6 +184,7 @@ comment on type pgjobq.added_link is 'Internal: what the next link waits for, an
 
 create table pgjobq.batch_sweep (
     id boolean primary key default true check (id),
+    passes bigint not null default 0,
     batch_id bigint not null default 0,
     callback_id bigint not null default 0,
     link text collate "C" not null default ''
@@ -192,6 +194,7 @@ insert into pgjobq.batch_sweep default values;
 
 comment on table pgjobq.batch_sweep is 'Internal: where the next sweep goes on.';
 comment on column pgjobq.batch_sweep.id is 'Allows one row only.';
+comment on column pgjobq.batch_sweep.passes is 'How often every batch has been recounted.';
 comment on column pgjobq.batch_sweep.batch_id is 'The last batch that was recounted.';
 comment on column pgjobq.batch_sweep.callback_id is 'The last chain callback that was checked.';
 comment on column pgjobq.batch_sweep.link is 'The last awaited link that was looked for.';

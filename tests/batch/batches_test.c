@@ -132,6 +132,15 @@ DB_TEST_EACH(batch_finishes_when_members_are_removed, removals)
     assert_sql("on_finish", TYPES_READY);
 }
 
+DB_TEST(deleted_members_of_a_large_batch_are_counted_within_three_sweeps)
+{
+    dispatch_batch("", "'{}'::jsonb", 100010);
+    sql("select pgjobq.sweep_batches(); delete from pgjobq.jobs where id <= 5");
+    for (int sweep = 0; sweep < 3; sweep++)
+        sql("select pgjobq.sweep_batches()");
+    assert_sql("100010|100005|0|0|5|f", COUNTS_OF(1));
+}
+
 DB_TEST(cancelled_member_that_is_retried_is_pending_again)
 {
     dispatch_batch("", "'{}'::jsonb", 2);
