@@ -91,7 +91,7 @@ static const char *join_queues(void)
     for (size_t i = 0; i < queues.count; i++)
         fprintf(out, "%s%s", i ? "," : "", queues.items[i]);
     fclose(out);
-    return list;
+    return allocated(list);
 }
 
 /* To the library zero means the default, so a wait of zero becomes the shortest that it knows. */

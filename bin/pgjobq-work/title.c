@@ -56,7 +56,7 @@ static void show_dispatcher(char **argv)
             word++;
     }
     fclose(out);
-    show(title);
+    show(allocated(title));
     free(title);
 }
 

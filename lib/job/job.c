@@ -78,8 +78,11 @@ static __attribute__((format(printf, 3, 0))) int record_error(pgjobq_job *job, e
                                                               const char *format, va_list arguments)
 {
     int written = format ? vsnprintf(job->text, MAX_ERROR + 1, format, arguments) : 0;
-    if (written > 0)
-        pjq_utf8_mend(job->text, (size_t)MIN(written, MAX_ERROR));
+    int length = MIN(written, MAX_ERROR);
+    while (length > 0 && job->text[length - 1] == '\n') /* as libpq's messages end */
+        job->text[--length] = '\0';
+    if (length > 0)
+        pjq_utf8_mend(job->text, (size_t)length);
     else
         snprintf(job->text, MAX_ERROR, "the handler gave no reason");
     return record(job, ending, 0);

@@ -29,7 +29,7 @@ declare
     chosen int[];
 begin
     foreach item in array string_to_array(list, ',') loop
-        part := regexp_match(item, '^(?:\*|(\w+)(?:-(\w+))?)(?:/(\w+))?$');
+        part := regexp_match(item, e'^(?:\\*|(\\w+)(?:-(\\w+))?)(?:/(\\w+))?$');
         if part is null then
             raise exception 'cron % field: "%" is not *, a value, a range (1-5) or a step (*/2)',
                 field, item using errcode = '22023';
@@ -96,7 +96,7 @@ begin
     if cron is null or octet_length(cron) > 1000 then
         raise exception 'cron must be an expression of at most 1000 bytes' using errcode = '22023';
     end if;
-    return lower(btrim(regexp_replace(cron, '[\s\u00a0\ufeff]+', ' ', 'g')) collate "C");
+    return lower(btrim(regexp_replace(cron, e'[\\s\\u00a0\\ufeff]+', ' ', 'g')) collate "C");
 end
 $$;
 

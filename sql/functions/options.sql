@@ -48,7 +48,7 @@ create or replace function pgjobq.duration(name text, value jsonb) returns inter
 language plpgsql as $$
 declare
     written text := value #>> '{}';
-    parts text[] := regexp_match(lower(written), '^\s*(\d*\.?\d+)\s*(ms|s|m|h|d|)\s*$');
+    parts text[] := regexp_match(lower(written), e'^\\s*(\\d*\\.?\\d+)\\s*(ms|s|m|h|d|)\\s*$');
     seconds numeric;
 begin
     if written is null then
@@ -108,7 +108,7 @@ begin
     elsif name in ('run_at', 'retry_until') then
         return to_jsonb(pgjobq.checked_time(name, written));
     elsif name in ('tries', 'max_exceptions', 'batch_id') then
-        if written ~ '^\d{1,18}$' and (name = 'batch_id' or written::bigint < 2 ^ 31) then
+        if written ~ e'^\\d{1,18}$' and (name = 'batch_id' or written::bigint < 2 ^ 31) then
             return to_jsonb(written::bigint);
         end if;
         expected := 'a whole number from 0 to 2147483647';
@@ -120,7 +120,7 @@ begin
         expected := 'true or false';
     elsif name = 'backoff' then
         if octet_length(written) <= 1024
-            and written || ',' ~* '^(\s*\d*\.?\d+\s*(ms|s|m|h|d|)\s*,)+$' then
+            and written || ',' ~* e'^(\\s*\\d*\\.?\\d+\\s*(ms|s|m|h|d|)\\s*,)+$' then
             perform pgjobq.duration(name, to_jsonb(wait)) from string_to_table(written, ',') wait;
             return to_jsonb(written);
         end if;

@@ -1,6 +1,6 @@
 -- The job whose id is $1, and jobs of the type $1 below the id $2.
 with wanted (id) as (
-    select substring($1 from '^\s*#?([0-9]{1,19})\s*$')::numeric
+    select substring($1 from e'^\\s*#?([0-9]{1,19})\\s*$')::numeric
 ), found as (
     select * from pgjobq.job_details
     where id = (select case when id <= 9223372036854775807 then id::bigint end from wanted)
