@@ -48,6 +48,26 @@ $$;
 comment on function pgjobq.unpark_unserved is
     'Internal: moves jobs that no worker would take out of the way of those behind them.';
 
+-- A rate gives much room at once, and workers take a while to use it. Letting out as many again
+-- at every look would only have them parked again.
+create or replace function pgjobq.room_not_given(gate text, room integer) returns integer
+language plpgsql stable as $$
+begin
+    return greatest(1, room - (
+        select count(*)
+        from (select j.gates from pgjobq.jobs j
+              where j.queue = (select p.queue from pgjobq.jobs p where p.waits_for = gate
+                               order by p.available_at, p.id limit 1)
+                and j.reserved_by is null and j.waits_for is null
+                and j.available_at between now() - interval '1 second' and statement_timestamp()
+              order by j.available_at desc limit least(room, 4096)) recent
+        where gate = any (recent.gates)));
+end
+$$;
+
+comment on function pgjobq.room_not_given is
+    'Internal: a gate''s room less its jobs that have just become ready, and at least 1.';
+
 create or replace function pgjobq.unpark(keys text[], recheck boolean) returns void
 language plpgsql as $$
 declare
@@ -70,7 +90,10 @@ begin
                    where j.id = s.turn and s.room > 0 and coalesce(j.waits_for, '') = s.gate
                    for update skip locked
                ) as ids
-        from pgjobq.gate_states(keys, moment) s
+        from (select gate, turn, opens_at,
+                     case when opens_at is not null and room > 1
+                          then pgjobq.room_not_given(gate, room) else room end as room
+              from pgjobq.gate_states(keys, moment) offset 0) s
     ), freed as (
         update pgjobq.jobs
         set waits_for = null, available_at = greatest(available_at, now()), announce = true

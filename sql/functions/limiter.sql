@@ -51,9 +51,15 @@ $$;
 comment on function pgjobq.on_limiter_change is 'Internal: makes a change take effect at once.';
 
 -- Deferred, to cover the keys at which jobs were parked while the change was uncommitted.
-drop trigger if exists wake on pgjobq.limiters;
-create constraint trigger wake after insert or update on pgjobq.limiters
-    deferrable initially deferred for each row execute function pgjobq.on_limiter_change();
+do $$
+begin
+    if not exists (select from pg_catalog.pg_trigger
+                   where tgrelid = 'pgjobq.limiters'::regclass and tgname = 'wake') then
+        create constraint trigger wake after insert or update on pgjobq.limiters
+            deferrable initially deferred for each row execute function pgjobq.on_limiter_change();
+    end if;
+end
+$$;
 
 create or replace function pgjobq.set_limiter(
     name text, concurrency integer default null, rate integer default null,
