@@ -18,6 +18,50 @@ $$;
 comment on function pgjobq.lock_gates is
     'Internal: locks gates until commit, and returns those that it got after a short wait.';
 
+create or replace function pgjobq.note_vacated(gates text[]) returns void
+language plpgsql as $$
+begin
+    perform set_config('pgjobq.vacated', coalesce(jsonb_object_agg(t.key, t.n)::text, ''), true)
+    from (select key, count(*) as n from unnest(gates) as key group by key) t;
+end
+$$;
+
+comment on function pgjobq.note_vacated is
+    'Internal: remembers, until commit, that this transaction ends one run for each of these gates.';
+
+-- Refilling the places that this transaction vacates needs no lock, since no one else ever sees
+-- them empty. So workers under a busy concurrency limit do not queue behind each other's commits.
+-- Any more room is used only under the lock; a gate that cannot be locked is left out of `places`.
+create or replace function pgjobq.secure_gates(
+    keys text[], out places jsonb, out rooms integer[], out closed jsonb, out rated boolean
+) language plpgsql as $$
+declare
+    vacated jsonb := nullif(current_setting('pgjobq.vacated', true), '');
+    moment timestamptz;
+    locked text[];
+    contested text[];
+begin
+    loop
+        moment := clock_timestamp();
+        select coalesce(jsonb_object_agg(s.gate, s.n) filter (where s.safe), '{}'),
+               array_agg(s.room),
+               coalesce(jsonb_object_agg(s.gate, case when s.room = 0 then 0 else s.turn end)
+                        filter (where s.room = 0 or s.turn is not null), '{}'),
+               bool_or(s.opens_at is not null), array_agg(s.gate) filter (where s.safe is not true)
+        into places, rooms, closed, rated, contested
+        from (select *, row_number() over () as n,
+                     room = 0 or opens_at is null and room <= (vacated -> gate)::integer
+                     or gate in (select unnest(locked)) as safe
+              from pgjobq.gate_states(keys, moment)) s;
+        exit when contested is null or locked is not null;
+        locked := pgjobq.lock_gates(contested);
+    end loop;
+end
+$$;
+
+comment on function pgjobq.secure_gates is
+    'Internal: the room that is ours to use. `places` maps gates to their positions in `rooms`.';
+
 create or replace function pgjobq.record_starts(ids bigint[]) returns void
 language plpgsql as $$
 declare
@@ -91,8 +135,6 @@ comment on function pgjobq.closed_gate is
 create or replace function pgjobq.admit(ids bigint[], wanted integer) returns bigint[]
 language plpgsql as $$
 declare
-    moment timestamptz;
-    keys text[];
     rooms integer[];
     places jsonb;
     closed jsonb;
@@ -101,17 +143,8 @@ declare
     job record;
     key text;
 begin
-    -- Jobs at a gate that could not be locked are left ready.
-    keys := pgjobq.lock_gates(
+    select * into places, rooms, closed, rated from pgjobq.secure_gates(
         array(select distinct unnest(gates) from pgjobq.jobs where id = any (ids)));
-    moment := clock_timestamp();
-    select coalesce(jsonb_object_agg(s.gate, s.n), '{}'), array_agg(s.room),
-           coalesce(jsonb_object_agg(s.gate, case when s.room = 0 then 0 else s.turn end)
-                    filter (where s.room = 0 or s.turn is not null), '{}'),
-           bool_or(s.opens_at is not null)
-    into places, rooms, closed, rated
-    from (select *, row_number() over () as n from pgjobq.gate_states(keys, moment)) s;
-
     for job in
         select j.id, coalesce(j.gates, '{}') as gates from unnest(ids) as t (id),
         lateral (select id, gates from pgjobq.jobs where id = t.id limit 1) j
@@ -132,8 +165,11 @@ begin
     if closed <> '{}' and cardinality(admitted) < cardinality(ids) then
         perform pgjobq.park(array(select unnest(ids) except select unnest(admitted)), closed);
     end if;
-    if rated and cardinality(admitted) > 0 then
-        perform pgjobq.record_starts(admitted);
+    if cardinality(admitted) > 0 then
+        perform set_config('pgjobq.vacated', '', true);
+        if rated then
+            perform pgjobq.record_starts(admitted);
+        end if;
     end if;
     return admitted;
 end

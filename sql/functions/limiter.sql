@@ -184,6 +184,7 @@ declare
     run record;
     streak integer;
 begin
+    perform pgjobq.note_vacated(gates);
     -- In key order, because other workers count under the same keys.
     for run in
         select t.key, t.erred, l.max_errors, l.hold_for

@@ -91,6 +91,21 @@ DB_TEST(two_claims_at_once_admit_one_job)
     assert_sql("{}", "select pgjobq.admit('{2}', 1)");
 }
 
+DB_TEST(worker_refills_its_own_place_and_no_other_without_the_lock)
+{
+    const char *swap = "begin; select pgjobq.complete(1, 7, null); select pgjobq.admit('{2,3}', 2)";
+    PGconn *worker = db_connect("");
+    sql("select pgjobq.set_limiter('api', concurrency => 2)");
+    dispatch_many(4, "ok", "limiter => 'api'");
+    sql("update pgjobq.jobs set reserved_by = 1, token = 7 where id = 1");
+    assert_sql("{4}", "begin; select pgjobq.admit('{4}', 1)");
+    ck_assert_str_eq(sql_on(worker, "%s", swap), "{}");
+    sql_on(worker, "rollback");
+    sql("update pgjobq.jobs set reserved_by = 2 where id = 4; commit");
+    sql("begin; select pgjobq.lock_gates(gates) from pgjobq.jobs");
+    ck_assert_str_eq(sql_on(worker, "%s", swap), "{2}");
+}
+
 DB_TEST(jobs_of_a_paused_queue_do_not_starve_their_key)
 {
     dispatch("holder", "wait go", KEY);
