@@ -27,7 +27,7 @@ end
 $$;
 
 comment on function pgjobq.note_vacated is
-    'Internal: remembers, until commit, that this transaction ends one run for each of these gates.';
+    'Internal: remembers until commit that this transaction ends a run for each of these gates.';
 
 -- Refilling the places that this transaction vacates needs no lock, since no one else ever sees
 -- them empty. So workers under a busy concurrency limit do not queue behind each other's commits.
