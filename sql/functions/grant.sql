@@ -24,7 +24,7 @@ language sql immutable as $$
         ('{worker,admin}', '{hold_limiter}'),
         ('{reader,admin}',
          '{list_failed,count_failed,count_waiting,search_jobs,throughput,next_tick,read_queue_stats,
-           read_failure_groups,error_group,unserved_jobs,count_reserved,gate_reason}'),
+           read_failure_groups,error_group,unserved_jobs,count_reserved,gate_reason,limiter_use}'),
         ('{admin}',
          '{retry,retry_all,forget,flush,prune,cancel,clear,pause,resume,restart,batch_retry,
            batch_prune,set_limiter,remove_limiter,schedule,save_schedule,unschedule,run_schedule}')

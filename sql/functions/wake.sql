@@ -1,8 +1,15 @@
 -- NOTIFY holds a cluster-wide lock through commit, so only one committer at a time gets to notify.
 -- The others stay silent: workers poll again soon after any notice.
 create or replace function pgjobq.announce() returns trigger
-language plpgsql as $$
+language plpgsql security definer set search_path = pg_catalog, pg_temp
+set enable_seqscan = off as $$
 begin
+    -- A worker mostly reserves the jobs that it unparks, in the same transaction.
+    if old.waits_for is not null then
+        if (select reserved_by from pgjobq.jobs where id = new.id) is not null then
+            return null;
+        end if;
+    end if;
     if pg_catalog.pg_try_advisory_xact_lock(31638904224510241) then -- "pgjobq!" as a number
         perform pg_catalog.pg_notify('pgjobq', new.queue);
     end if;
