@@ -1,4 +1,5 @@
 sql_functions += \
+	sql/functions/checkpoint.sql \
 	sql/functions/claim.sql \
 	sql/functions/dispatch.sql \
 	sql/functions/lease.sql \

@@ -229,20 +229,6 @@ end $$;
 comment on function pgjobq.complete is
     'Internal: ends a job inside its handler''s transaction, or raises.';
 
-create or replace function pgjobq.save_checkpoint(job_id bigint, job_token bigint, state jsonb)
-returns boolean
-language plpgsql security definer set search_path = pg_catalog, pg_temp
-set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off
-set enable_sort = off set jit = off as $$
-begin
-    -- A quick job gets its token only when its round ends, so wait for that.
-    perform from pgjobq.jobs where id = job_id for update;
-    update pgjobq.jobs set checkpoint = state where id = job_id and token = job_token;
-    return found;
-end $$;
-
-comment on function pgjobq.save_checkpoint is 'Internal: saves a running job''s checkpoint.';
-
 create or replace function pgjobq.record_progress(
     ids bigint[], tokens bigint[], percents bigint[], notes text[]
 ) returns void

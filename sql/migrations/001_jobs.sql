@@ -74,6 +74,18 @@ comment on column pgjobq.jobs.error_history is 'The latest ten errors: [{attempt
 comment on column pgjobq.jobs.progress_note is 'The note that came with the progress.';
 comment on column pgjobq.jobs.checkpoint is 'What the handler saved for its next try.';
 
+create table pgjobq.new_checkpoints (
+    id bigint not null,
+    token bigint not null,
+    checkpoint jsonb not null,
+    primary key (id, token)
+) with (vacuum_truncate = off);
+
+comment on table pgjobq.new_checkpoints is 'Internal: checkpoints whose transactions are open.';
+comment on column pgjobq.new_checkpoints.id is 'The job.';
+comment on column pgjobq.new_checkpoints.token is 'The run.';
+comment on column pgjobq.new_checkpoints.checkpoint is 'The latest that it saved.';
+
 create table pgjobq.failed_jobs (
     id bigint primary key,
     created_at timestamptz not null,

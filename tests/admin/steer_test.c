@@ -13,6 +13,7 @@ DB_TEST(cancel_moves_waiting_jobs_to_failed_jobs)
 
 static const char *const hanging_jobs[] = {
     "'job', script('progress 1; hang')",
+    "'job', script('sql begin; checkpoint 1; progress 1; hang')",
     "'transactional', script('checkpoint 1; progress 1; hang')",
 };
 

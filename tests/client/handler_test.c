@@ -127,6 +127,21 @@ DB_TEST(checkpoint_outlives_a_crash_but_not_a_rollback)
                "select type, checkpoint from runs where attempt = 2 order by job_id");
 }
 
+DB_TEST(last_checkpoint_of_a_transaction_commits_with_it_unless_the_job_is_gone)
+{
+    sql("create table done (id bigint); select pgjobq.dispatch('tries2', script("
+        "'sql begin; checkpoint 1; checkpoint 2; sql commit; abort',"
+        "'sql begin; sql insert into done values ($1); checkpoint 3; progress 50; wait go;"
+        " sql commit'))");
+    struct program *worker = start_worker("--stop-when-empty");
+    await_sql("50|2", "select progress, checkpoint from pgjobq.jobs");
+    kill(worker->pid, SIGSTOP);
+    sql("delete from pgjobq.jobs");
+    write_file("go", "");
+    await_sql("t", "select ended_at is not null from runs where attempt = 2");
+    assert_sql("0", "select count(*) from done");
+}
+
 DB_TEST(result_is_kept_only_with_keep_for)
 {
     sql("select pgjobq.dispatch('job', script('result [1]'), keep_for => '1 h'),"
