@@ -28,6 +28,20 @@ $$;
 
 comment on function pgjobq.is_small is 'Internal: whether a payload needs no check of its limits.';
 
+-- jsonb prints a space after each comma and colon. Those are not the caller's, and do not count.
+create or replace function pgjobq.fits_within(printed text, bytes integer) returns boolean
+language sql immutable as $$
+    select case when octet_length(printed) <= bytes then true
+                when octet_length(printed) > bytes * 1.5 then false
+           else octet_length(printed) - bytes <= (
+               select sum(octet_length(part) - octet_length(replace(part, ' ', '')))
+               from string_to_table(replace(replace(printed, e'\\\\', ''), e'\\"', ''), '"')
+                   with ordinality as between_quotes (part, n)
+               where n % 2 = 1) end
+$$;
+
+comment on function pgjobq.fits_within is 'Internal: whether JSON, written compactly, is so small.';
+
 create or replace function pgjobq.check_payload(payload jsonb) returns jsonb
 language plpgsql as $$
 begin
@@ -35,7 +49,7 @@ begin
         return payload;
     elsif payload @? 'strict $.**{256} ? (@.type() == "array" || @.type() == "object")' then
         perform pgjobq.refuse('the payload is nested more than 256 deep');
-    elsif octet_length(payload::text) > 16 * 1024 * 1024 then
+    elsif not pgjobq.fits_within(payload::text, 16 * 1024 * 1024) then
         perform pgjobq.refuse('the payload is over the limit of 16 MiB');
     end if;
     return payload;

@@ -89,6 +89,26 @@ DB_TEST(refusals_leave_the_transaction_usable)
     pgjobq_close(q);
 }
 
+DB_TEST(largest_payload_is_the_same_in_c_sql_and_the_shell)
+{
+    const char *head = "{\"a\":[1,2],\"b \\\\\":\"\\\", ";
+    pgjobq *q;
+    ck_assert_int_eq(pgjobq_open(&q, NULL, NULL), PGJOBQ_OK);
+    for (size_t over = 0; over <= 1; over++) {
+        const char *payload =
+            formatted("%s%s\"}", head, repeated("x", PGJOBQ_MAX_PAYLOAD - strlen(head) - 2 + over));
+        write_file("payload", payload);
+        ck_assert_int_eq(pgjobq_dispatch(q, "job", payload, NULL, NULL), over ? PGJOBQ_REFUSED : 0);
+        ck_assert_int_eq(run("pgjobq dispatch job - <payload")->status != 0, over);
+        if (over)
+            assert_contains(sql_error("select pgjobq.dispatch('job', '%s')", payload), "16 MiB");
+        else
+            sql("select pgjobq.dispatch('job', '%s')", payload);
+    }
+    assert_sql("3", "select count(*) from pgjobq.jobs");
+    pgjobq_close(q);
+}
+
 DB_TEST(hostile_text_stays_text)
 {
     const char *name = "'; drop table x; -- %s $1 \\ {\"}, \033[2J";
