@@ -21,10 +21,12 @@ struct tag {
 
 static bool next_tag(const char *text, struct tag *tag)
 {
-    *tag = (struct tag){.start = strstr(text, "{{")};
-    if (!tag->start)
+    const char *start = strstr(text, "{{");
+
+    if (!start)
         return false;
-    text = tag->start + 2;
+    *tag = (struct tag){.start = start};
+    text = start + 2;
     if (strchr("#?^/>*", *text))
         tag->kind = *text++;
     sscanf(text, "%39[^|}]|%15[^}]", tag->key, tag->format);

@@ -67,7 +67,7 @@ DB_TEST(actions_need_the_flag_a_post_and_the_same_origin)
     ck_assert_int_eq(ask("-X POST", "/retry?id=1").status, 401);
     static const char *const foreign[] = {"", "-H 'Origin: null'", "-H 'Origin: http://127.0.0.1'",
                                           "-H 'Sec-Fetch-Site: same-site'",
-                                          BEARER " -H 'Origin: http://example.org'"};
+                                          (BEARER " -H 'Origin: http://example.org'")};
     for (int i = 0; i < COUNT(foreign); i++)
         ck_assert_int_eq(ask(formatted("-X POST -b jar %s", foreign[i]), "/retry?id=1").status,
                          403);
