@@ -4,6 +4,7 @@
 #include "files.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -180,13 +181,24 @@ bool database_is_healthy(void)
     return use(&probes, check_schema, NULL, &failure) == PGJOBQ_OK;
 }
 
+/* Waiting would not help. Any text without these marks is just a database's name. */
+static bool is_malformed(const char *conninfo)
+{
+    if (!conninfo || (!strchr(conninfo, '=') && !strstr(conninfo, "://")))
+        return false;
+    PQconninfoOption *options = PQconninfoParse(conninfo, NULL);
+    bool malformed = !options;
+    PQconninfoFree(options);
+    return malformed;
+}
+
 int database_open(const char *conninfo)
 {
     struct failure failure;
 
     database = conninfo;
     int status = use(&readers, check_schema, NULL, &failure);
-    if (is_lost(status))
+    if (is_lost(status) && !is_malformed(conninfo ? conninfo : getenv("PGJOBQ_DB")))
         return report(EXIT_OK, "serving without the database until it answers: %s", failure.text);
     return status < 0 ? report(EXIT_FAULT, "%s", failure.text) : EXIT_OK;
 }

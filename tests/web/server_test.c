@@ -19,6 +19,7 @@ static const struct {
     {"printf 'one\\ntwo' >t; pgjobq-web --token-file=t", 1, "one word"},
     {"printf %01025d 0 >t; pgjobq-web --token-file=t", 1, "1024 bytes"},
     {"printf '\\377\\376a\\000' >t; pgjobq-web --token-file=t", 1, "UTF-8"},
+    {"pgjobq-web --port=0 --db='dbname=app oops'", 1, "malformed"},
     {"pgjobq-web --port=0 --db=null:", 1, "has no database"},
 };
 
