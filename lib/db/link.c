@@ -22,15 +22,26 @@ static void clear_results(struct link *link)
     link->sent = link->answered = 0;
 }
 
-void pjq_link_close(struct link *link)
+static void forget_session(struct link *link)
 {
     clear_results(link);
+    link->direct = false;
+    link->hosts_passed = 0;
+    link->state = LINK_IDLE;
+    memset(link->prepared, 0, sizeof link->prepared);
+}
+
+void pjq_link_close(struct link *link)
+{
+    forget_session(link);
     if (!link->borrowed)
         PQfinish(link->conn);
     link->conn = NULL;
-    link->direct = false;
-    link->state = LINK_IDLE;
-    memset(link->prepared, 0, sizeof link->prepared);
+    link->was_open = false;
+    for (struct former *former; (former = link->formers); free(former)) {
+        link->formers = former->next;
+        PQfinish(former->conn);
+    }
 }
 
 static int finish(struct link *link, int status)
@@ -275,19 +286,13 @@ void pjq_link_connect(struct link *link, const char *conninfo, bool writer, int6
 
     pjq_link_close(link);
     link->conn = PQconnectStartParams(keywords, values, 1);
-    link->keeps_conn = false;
-    link->hosts_passed = 0;
     await_connection(link, timeout);
 }
 
 void pjq_link_reconnect(struct link *link, int64_t timeout)
 {
-    PGconn *conn = link->conn;
-    link->conn = NULL;
-    pjq_link_close(link);
-    link->conn = conn;
-    link->keeps_conn = true;
-    PQresetStart(conn);
+    forget_session(link);
+    PQresetStart(link->conn);
     await_connection(link, timeout);
 }
 
@@ -295,11 +300,19 @@ void pjq_link_reconnect(struct link *link, int64_t timeout)
  * attempt ends here. So start anew, with another host first. */
 static bool try_next_host(struct link *link)
 {
-    PGconn *next = link->keeps_conn ? NULL : pjq_hosts_start_next(link->conn, link->hosts_passed++);
-    if (!next)
-        return false;
-    PQfinish(link->conn);
+    struct former *former = malloc(sizeof *former);
+    PGconn *next = former ? pjq_hosts_start_next(link->conn, link->hosts_passed++) : NULL;
+    if (next && link->was_open) {
+        *former = (struct former){link->conn, link->formers};
+        link->formers = former;
+    } else {
+        free(former);
+        if (!next)
+            return false;
+        PQfinish(link->conn);
+    }
     link->conn = next;
+    link->was_open = false;
     await_connection(link, link->timeout);
     return true;
 }
@@ -307,6 +320,7 @@ static bool try_next_host(struct link *link)
 static int greet(struct link *link)
 {
     struct params params = {0};
+    link->was_open = true;
     pjq_param_int(&params, PQbackendPID(link->conn));
     pjq_link_send(link, greeting, &params);
     pjq_link_submit(link, link->timeout);

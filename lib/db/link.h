@@ -19,8 +19,12 @@ enum {
 struct link {
     PGconn *conn;
     bool borrowed;
-    bool direct;      /* owned, with no pooler in between: the session keeps its state */
-    bool keeps_conn;  /* while connecting: a user may hold the PGconn */
+    bool direct;   /* owned, with no pooler in between: the session keeps its state */
+    bool was_open; /* so a user may hold the PGconn, and it lasts until the link is closed */
+    struct former {
+        PGconn *conn;
+        struct former *next;
+    } * formers;
     int hosts_passed; /* while connecting: those that never answered */
     enum {
         LINK_IDLE,
@@ -48,7 +52,7 @@ const char *pjq_link_conninfo(const char *conninfo);
 /* Closes what was open and starts to connect; advance or wait as for an exchange. A `writer`
  * passes over hosts that are read-only. `timeout` yields to the user's connect_timeout. */
 void pjq_link_connect(struct link *link, const char *conninfo, bool writer, int64_t timeout);
-/* The same for a link that has been connected, keeping its PGconn, which a user may hold. */
+/* The same for a link that has been connected, keeping its PGconn unless its host has frozen. */
 void pjq_link_reconnect(struct link *link, int64_t timeout);
 /* Frees the results, and closes the connection unless it is borrowed. */
 void pjq_link_close(struct link *link);

@@ -23,6 +23,24 @@ DB_TEST(worker_passes_over_a_host_that_accepts_and_never_answers)
     await_each_ran_once(1);
 }
 
+DB_TEST(producer_leaves_a_host_that_has_frozen)
+{
+    struct proxy first = start_proxy("");
+    const char *hosts =
+        formatted("host=127.0.0.1,%s port=%d,%s", getenv("PGHOST"), first.port, getenv("PGPORT"));
+    pgjobq *q;
+    ck_assert_int_eq(pgjobq_open(&q, hosts, PGJOBQ_OPTIONS(.timeout_ms = 1000)), PGJOBQ_OK);
+    const PGconn *earlier = pgjobq_conn(q);
+    kill(first.program->pid, SIGSTOP);
+    await(strstr(read_file(formatted("/proc/%d/status", first.program->pid)), "(stopped)"));
+    ck_assert_int_eq(pgjobq_dispatch(q, "a", NULL, NULL, NULL), PGJOBQ_NO_ANSWER);
+
+    ck_assert_ptr_nonnull(pgjobq_conn(q));
+    ck_assert_int_eq(pgjobq_dispatch(q, "b", NULL, NULL, NULL), PGJOBQ_OK);
+    ck_assert_int_eq(PQstatus(earlier), CONNECTION_BAD);
+    pgjobq_close(q);
+}
+
 /* Heartbeats go round the proxy, so that the reply that is lost is never theirs. */
 static struct program *start_behind(struct proxy proxy)
 {
