@@ -29,7 +29,14 @@ declare
     next_verdict timestamptz;
     next_schedule timestamptz;
 begin
-    worker_id := coalesce(worker, nextval('pgjobq.workers_id_seq'));
+    -- A restore or a failover may have set the sequence back, and two workers with one id would
+    -- free each other's jobs.
+    worker_id := worker;
+    while worker_id is null or exists (select from pgjobq.workers
+                                       where id = worker_id and (worker is null or pid <> worker_pid))
+    loop
+        worker_id := nextval('pgjobq.workers_id_seq');
+    end loop;
     update pgjobq.workers set heartbeat_at = now(), suspected_at = null
     where id = worker_id and pid is not null
     returning started_at into since;

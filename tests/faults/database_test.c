@@ -51,7 +51,7 @@ static const char *const odd_defaults[] = {
     "default_transaction_isolation = 'repeatable read'; datestyle = 'SQL, DMY';"
     "intervalstyle = sql_standard; timezone = 'Asia/Kolkata'; extra_float_digits = -10",
     "datestyle = German; intervalstyle = iso_8601; timezone = 'Pacific/Chatham';"
-    "client_encoding = LATIN1; array_nulls = off;"
+    "client_encoding = LATIN1; standard_conforming_strings = off; array_nulls = off;"
     "transform_null_equals = on; quote_all_identifiers = on; client_min_messages = debug1",
 };
 
@@ -162,6 +162,16 @@ DB_TEST(failed_and_running_jobs_carry_on_after_dump_and_restore)
     await_sql("0", "select count(*) from pgjobq.jobs");
     assert_sql("a\nb\nc", "select type from runs where ended_at is not null group by 1 order by 1");
     assert_sql("", "select error from pgjobq.failed_jobs");
+}
+
+DB_TEST(workers_never_share_an_id_after_the_schema_is_replaced)
+{
+    start_worker("--lease=1");
+    await_sql("1", "select id from pgjobq.workers");
+    sql("drop schema pgjobq cascade");
+    run_ok("pgjobq migrate");
+    start_worker("--lease=1");
+    await_sql("2", "select count(distinct pid) from pgjobq.workers");
 }
 
 static const char *const other_encodings[] = {"LATIN1", "SQL_ASCII"};
