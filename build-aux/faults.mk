@@ -17,7 +17,7 @@ check_PROGRAMS += tests/faults/proxy
 tests_faults_proxy_LDADD =
 EXTRA_DIST += tests/faults/faults.h
 
-check_PROGRAMS += tests/soak/soak
+check_PROGRAMS += tests/soak/endurance tests/soak/soak
 EXTRA_DIST += tests/soak/check.sql tests/soak/load.sql
 
 SOAK_SEED = 1
@@ -29,3 +29,8 @@ soak: all
 	@$(MAKE) $(AM_MAKEFLAGS) tests/soak/soak tests/faults/proxy tests/support/scripted.la
 	@SOAK_SEED=$(SOAK_SEED) SOAK_SECONDS=$(SOAK_SECONDS) SOAK_SHORTCUT=$(SOAK_SHORTCUT) \
 	    CK_TIMEOUT_MULTIPLIER=0 tests/soak/soak
+
+.PHONY: endurance
+endurance: all
+	@$(MAKE) $(AM_MAKEFLAGS) tests/soak/endurance tests/support/scripted.la
+	@CK_TIMEOUT_MULTIPLIER=0 tests/soak/endurance
