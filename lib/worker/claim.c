@@ -139,7 +139,7 @@ static bool offer(struct dispatcher *d, struct delivery *delivery, struct held *
 static struct held *hold(struct dispatcher *d, const PGresult *rows, int row)
 {
     const char *details_text = pjq_result_text(rows, row, DETAILS);
-    json_object *details = details_text ? json_tokener_parse(details_text) : NULL;
+    struct details *details = details_text ? pjq_details_parse(details_text) : NULL;
     if (details_text && !details)
         return NULL;
 
@@ -209,7 +209,7 @@ static bool confirms_empty(struct dispatcher *d)
     return false;
 }
 
-static void note_summary(struct dispatcher *d, json_object *summary, int found, int taken)
+static void note_summary(struct dispatcher *d, const struct details *summary, int found, int taken)
 {
     struct search *search = &d->search;
     const char *obstacle = pjq_details_text(summary, "obstacle");
@@ -235,7 +235,7 @@ static void note_summary(struct dispatcher *d, json_object *summary, int found, 
 void pjq_claim_receive(struct dispatcher *d, const PGresult *rows)
 {
     int found = PQntuples(rows) - 1, taken = 0;
-    json_object *summary = json_tokener_parse(PQgetvalue(rows, found, DETAILS));
+    struct details *summary = pjq_details_parse(PQgetvalue(rows, found, DETAILS));
     d->round.offered = 0;
     if (!summary) {
         pjq_pace_searched(&d->pace, d->now, FOUND_LOCKED, NEVER);
@@ -256,7 +256,7 @@ void pjq_claim_receive(struct dispatcher *d, const PGresult *rows)
 
     d->round.offered = delivery.offers;
     note_summary(d, summary, found, taken);
-    json_object_put(summary);
+    free(summary);
 }
 
 void pjq_claim_send_fetch(struct dispatcher *d, struct held *job)

@@ -77,7 +77,7 @@ void pjq_ledger_move(struct ledger *ledger, struct held *job, enum stage stage)
 void pjq_ledger_release(struct ledger *ledger, struct held *job)
 {
     pjq_ledger_move(ledger, job, STAGE_FREE);
-    json_object_put(job->details);
+    free(job->details);
     free(job->progress);
 }
 

@@ -4,6 +4,7 @@
 #define PGJOBQ_WORKER_LEDGER_H
 
 #include "job/registry.h"
+#include "worker/details.h"
 
 /* How far its run has come. */
 enum stage {
@@ -38,7 +39,7 @@ struct held {
     bool plain;
     int queue;
     const struct type *type;
-    json_object *details; /* owns the policy's backoff and the checkpoint */
+    struct details *details; /* owns the policy's backoff and the checkpoint */
     struct policy policy;
     int64_t ready_since, reserved_at;
 
