@@ -148,10 +148,20 @@ void pjq_exchange_send(struct dispatcher *d)
     }
 }
 
+/* Whether the exchange got as far as its outcomes, and the server raised an error for those. */
+static bool refused_outcomes(const struct dispatcher *d)
+{
+    const struct link *link = &d->line.link;
+    int settle = d->exchange.settle.statement;
+    return link->status == PGJOBQ_ABORTED && pjq_link_result(link, settle - 1) &&
+           !pjq_link_result(link, settle);
+}
+
 static void note_fault(struct dispatcher *d)
 {
     pjq_round_break(d);
-    d->search.quiet_until = d->now + QUIET_TIME;
+    if (!refused_outcomes(d))
+        d->search.quiet_until = d->now + QUIET_TIME;
     pjq_pace_searched(&d->pace, d->now, FOUND_LOCKED, 0);
 }
 

@@ -54,6 +54,7 @@ struct held {
     struct verdict verdict;
     const char *text; /* the result, the error or the reason; may be NULL */
     bool in_doubt;    /* an earlier write may have committed */
+    bool refused;     /* the server raised an error when its outcome was sent alone */
     int64_t resend_at;
 };
 

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #define RESEND_DELAY (50 * MILLISECOND)
+#define REFUSED_GAP (250 * MILLISECOND)
 #define PROGRESS_GAP (250 * MILLISECOND)
 
 enum answer pjq_answer_for(struct answers *answers, int index)
@@ -39,11 +40,22 @@ bool pjq_settle_plan(struct dispatcher *d)
     struct part *part = &d->exchange.settle;
     if (d->ledger.in_stage[STAGE_ENDED] == d->exchange.finish.count)
         return false;
-    /* A locked job's round ends earlier in the same exchange, and is sure to reserve it. */
-    FOR_EACH_HELD (job, &d->ledger)
-        if (job->stage == STAGE_ENDED && job->grip != GRIP_LOOSE && !pjq_is_plain_success(job) &&
-            part->count < d->exchange.settle_limit && is_due(d, job->resend_at))
+    struct held *refused = NULL;
+    FOR_EACH_HELD (job, &d->ledger) {
+        /* A locked job's round ends earlier in the same exchange, and is sure to reserve it. */
+        if (job->stage != STAGE_ENDED || job->grip == GRIP_LOOSE || pjq_is_plain_success(job) ||
+            !is_due(d, job->resend_at))
+            continue;
+        if (job->refused)
+            refused = refused && refused->resend_at <= job->resend_at ? refused : job;
+        else if (part->count < d->exchange.settle_limit)
             part->jobs[part->count++] = job;
+    }
+    /* Refused outcomes take turns, alone, and leave most of the time to the rest. */
+    if (refused && is_due(d, d->exchange.retry_refused_at)) {
+        part->jobs[0] = refused;
+        part->count = 1;
+    }
     return part->count > 0;
 }
 
@@ -133,12 +145,15 @@ void pjq_settle_failed(struct dispatcher *d)
             part->jobs[i]->in_doubt = true;
         return;
     }
-    d->exchange.settle_limit = MAX(part->count / 2, 1);
+    if (!part->jobs[0]->refused)
+        d->exchange.settle_limit = MAX(part->count / 2, 1);
     if (part->count > 1)
         return;
 
     struct held *job = part->jobs[0];
-    job->resend_at = d->now + 5 * RESEND_DELAY;
+    job->refused = true;
+    job->resend_at = d->now;
+    d->exchange.retry_refused_at = d->line.retry_at + REFUSED_GAP;
     if (job->text && (pjq_error_is(&link->error, "22") || pjq_error_is(&link->error, "54")))
         job->text = job->verdict.action == VERDICT_DONE ? NULL : "its error could not be saved";
 }

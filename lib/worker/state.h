@@ -60,6 +60,7 @@ struct exchange {
     int wanted;
     int64_t sent_at, timeout;
     int settle_limit;
+    int64_t retry_refused_at;
 };
 
 struct shutdown {

@@ -76,13 +76,13 @@ static void restart_with_files_of_16_mib(void)
 
 #define BULK "(select string_agg(md5(n::text), '') from generate_series(1, 50) n)"
 
-DB_TEST(full_disk_refuses_dispatches_and_holds_outcomes_back)
+DB_TEST(full_disk_refuses_dispatches_and_holds_back_only_outcomes_that_need_room)
 {
     sql("insert into pgjobq.failed_jobs (id, created_at, attempts, queue, type, payload, error)"
         " select -n, now(), 1, 'q', 'old', '{}', " BULK " from generate_series(1, 9000) n");
     sql("vacuum pgjobq.failed_jobs");
     sql("select pgjobq.dispatch('job', jsonb_build_object('do', 'fail', 'bulk', " BULK "))"
-        " from generate_series(1, 3)");
+        " from generate_series(1, 12)");
     add_jobs(20, "a", "sleep 3");
     restart_with_files_of_16_mib();
 
@@ -98,6 +98,6 @@ DB_TEST(full_disk_refuses_dispatches_and_holds_outcomes_back)
     server_stop();
     server_start();
     await_sql("0", "select count(*) from pgjobq.jobs");
-    assert_sql("3", "select count(*) from pgjobq.failed_jobs where type = 'job'");
-    assert_sql("23|23", "select count(*), count(distinct job_id) from runs");
+    assert_sql("12", "select count(*) from pgjobq.failed_jobs where type = 'job'");
+    assert_sql("32|32", "select count(*), count(distinct job_id) from runs");
 }
