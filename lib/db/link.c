@@ -9,11 +9,12 @@
 #include <sys/socket.h>
 
 /* A pooler answers with a process id of its own making. Only a direct session is ours to set up:
- * it may idle, and its statement ends soon after we are gone. */
-static const char greeting[] =
-    "select pg_catalog.set_config('idle_session_timeout', '0', false),"
-    " pg_catalog.set_config('client_connection_check_interval', '500', false)"
-    " where pg_catalog.pg_backend_pid() = $1";
+ * it may idle, and its statement ends soon after we are gone. A server on Windows refuses the
+ * latter, so that comes apart from the answer that counts. */
+#define SET_IF_DIRECT(setting)                                                                     \
+    "select pg_catalog.set_config(" setting ", false) where pg_catalog.pg_backend_pid() = $1"
+static const char *const greeting[] = {SET_IF_DIRECT("'idle_session_timeout', '0'"),
+                                       SET_IF_DIRECT("'client_connection_check_interval', '500'")};
 
 static void clear_results(struct link *link)
 {
@@ -322,7 +323,8 @@ static int greet(struct link *link)
     struct params params = {0};
     link->was_open = true;
     pjq_param_int(&params, PQbackendPID(link->conn));
-    pjq_link_send(link, greeting, &params);
+    pjq_link_send(link, greeting[0], &params);
+    pjq_link_send(link, greeting[1], &params);
     pjq_link_submit(link, link->timeout);
     if (link->state == LINK_IDLE)
         return finish(link, PGJOBQ_UNREACHABLE);
@@ -362,7 +364,7 @@ static int advance_connection(struct link *link)
 static int advance_greeting(struct link *link)
 {
     int status = advance_exchange(link);
-    if (status == PGJOBQ_OK)
+    if (status == PGJOBQ_OK || status == PGJOBQ_ABORTED)
         link->direct = PQntuples(pjq_link_result(link, 0)) > 0;
     return status == PGJOBQ_NO_ANSWER ? finish(link, PGJOBQ_UNREACHABLE)
            : status == LINK_BUSY      ? LINK_BUSY

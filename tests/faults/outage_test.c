@@ -73,8 +73,8 @@ DB_TEST(outage_of_several_leases_frees_no_job_and_costs_little)
     }
 }
 
-/* No poll comes within a wait's deadline once the gaps have grown, but they start small. So the
- * test also sees that the worker listens again. */
+/* The gaps between polls start small and would find the later job too, so the test also sees in
+ * the server's log that the worker listens again. */
 DB_TEST(sleepy_worker_picks_up_jobs_after_a_restart)
 {
     struct program *worker = start_worker("--sleep=60");
@@ -91,6 +91,23 @@ DB_TEST(sleepy_worker_picks_up_jobs_after_a_restart)
 
     await(strstr(read_file(log) + log_start, "listen pgjobq"));
     sql("select pgjobq.dispatch('job', tagged('later'))");
+    await_each_ran_once(2);
+}
+
+DB_TEST(worker_waits_while_the_server_is_read_only)
+{
+    add_jobs(1, "job", "wait go");
+    struct program *worker = start_worker("--lease=1");
+    await_runs(1);
+    sql("alter system set default_transaction_read_only = on");
+    sql("select pg_reload_conf()");
+    await_output(worker, "read-only");
+    write_file("go", "");
+
+    sql("set default_transaction_read_only = off");
+    sql("alter system reset all");
+    sql("select pg_reload_conf()");
+    add_jobs(1, "job", "ok");
     await_each_ran_once(2);
 }
 
