@@ -6,7 +6,8 @@ struct program *start_web_with(const char *flags)
 {
     struct program *web = start("pgjobq-web --port=0 %s", flags);
 
-    await(is_running(web) && strchr(web->out, '\n'));
+    await(!is_running(web) || strchr(web->out, '\n'));
+    ck_assert_msg(web->status < 0, "pgjobq-web has ended: %s", web->err);
     web_url = formatted("%.*s", (int)(strrchr(web->out, '/') - web->out), web->out);
     return web;
 }
