@@ -2,7 +2,6 @@ libpgjobq_core_la_SOURCES += lib/db/hosts.c lib/db/hosts.h
 
 faults_tests = \
 	tests/faults/database_test \
-	tests/faults/details_test \
 	tests/faults/outage_test \
 	tests/faults/plans_test \
 	tests/faults/pooler_test \

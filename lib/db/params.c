@@ -117,6 +117,25 @@ int64_t pjq_result_int(const PGresult *result, int row, int column)
     return (int64_t)value;
 }
 
+void pjq_result_texts(const PGresult *result, int row, int column, const char **texts, int most,
+                      char *room)
+{
+    const char *bytes = PQgetvalue(result, row, column);
+    size_t size = (size_t)PQgetlength(result, row, column), at = sizeof(array_header);
+    for (int i = 0; i < most && at < size; i++) {
+        uint32_t length;
+        memcpy(&length, bytes + at, sizeof length);
+        length = be32toh(length);
+        at += sizeof length;
+        texts[i] = length == UINT32_MAX ? NULL : room;
+        if (texts[i]) {
+            room = mempcpy(room, bytes + at, length);
+            *room++ = '\0';
+            at += length;
+        }
+    }
+}
+
 const char *pjq_result_text(const PGresult *result, int row, int column)
 {
     return PQgetisnull(result, row, column) ? NULL : PQgetvalue(result, row, column);

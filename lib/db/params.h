@@ -51,6 +51,10 @@ void pjq_param_array(struct params *params, struct array *array);
 
 /* From a binary result: an integer of any width, a boolean or a timestamp. Null reads as 0. */
 int64_t pjq_result_int(const PGresult *result, int row, int column);
+/* From a binary result: up to `most` elements of a text array, with NULL for null. They are copied
+ * to `room`, which has as many bytes as the value. */
+void pjq_result_texts(const PGresult *result, int row, int column, const char **texts, int most,
+                      char *room);
 /* From any result; NULL for null. */
 const char *pjq_result_text(const PGresult *result, int row, int column);
 

@@ -112,7 +112,7 @@ static const char *shelve(struct dispatcher *d, struct delivery *delivery, const
 static bool offer(struct dispatcher *d, struct delivery *delivery, struct held *job,
                   const char *payload, size_t length)
 {
-    const char *checkpoint = pjq_details_text(job->details, "checkpoint");
+    const char *checkpoint = job->details ? job->details->texts[DETAIL_CHECKPOINT] : NULL;
     size_t checkpoint_length = checkpoint ? strlen(checkpoint) : 0;
     if (delivery->used + length + checkpoint_length + 2 > SHELF_SIZE)
         return false;
@@ -138,9 +138,9 @@ static bool offer(struct dispatcher *d, struct delivery *delivery, struct held *
 /* NULL if memory ran out. */
 static struct held *hold(struct dispatcher *d, const PGresult *rows, int row)
 {
-    const char *details_text = pjq_result_text(rows, row, DETAILS);
-    struct details *details = details_text ? pjq_details_parse(details_text) : NULL;
-    if (details_text && !details)
+    bool is_unusual = !PQgetisnull(rows, row, DETAILS);
+    struct details *details = is_unusual ? pjq_details_copy(rows, row, DETAILS) : NULL;
+    if (is_unusual && !details)
         return NULL;
 
     int64_t now_ms = d->now / MILLISECOND + d->search.clock_offset_ms;
@@ -165,7 +165,7 @@ static struct held *hold(struct dispatcher *d, const PGresult *rows, int row)
                             .at_most_once = job->type->at_most_once,
                             .first_started_ms = now_ms,
                             .now_ms = now_ms};
-    struct policy own = pjq_details_read(details, &job->run);
+    struct policy own = details ? pjq_details_read(details, &job->run) : (struct policy){0};
     job->policy = pjq_policy_merge(&own, &job->type->policy, &d->settings->policy);
     d->search.jobs_left--;
     return job;
@@ -212,22 +212,22 @@ static bool confirms_empty(struct dispatcher *d)
 static void note_summary(struct dispatcher *d, const struct details *summary, int found, int taken)
 {
     struct search *search = &d->search;
-    const char *obstacle = pjq_details_text(summary, "obstacle");
+    const char *obstacle = summary->texts[SEARCH_OBSTACLE];
     bool suspect = obstacle && strcmp(obstacle, "suspect") == 0 && !search->alone;
     search->suspect_since = !suspect ? 0 : search->suspect_since ? search->suspect_since : d->now;
 
     enum finding finding = obstacle || taken < found || found == d->exchange.wanted ? FOUND_MORE
                            : found > 0                                              ? FOUND_SOME
-                           : pjq_details_int(summary, "any_ready")                  ? FOUND_LOCKED
+                           : pjq_details_int(summary, SEARCH_ANY_READY)             ? FOUND_LOCKED
                                                                                     : FOUND_NONE;
-    bool limit_opens_soon = !d->settings->once && pjq_details_int(summary, "limit_opens_soon");
+    bool limit_opens_soon = !d->settings->once && pjq_details_int(summary, SEARCH_LIMIT_OPENS_SOON);
     bool seems_empty = d->settings->stop_when_empty && finding == FOUND_NONE &&
                        pjq_ledger_count(&d->ledger) == 0 && !limit_opens_soon;
     search->found_empty = seems_empty && confirms_empty(d);
     pjq_pace_searched(&d->pace, d->now, finding,
-                      seems_empty ? MILLISECOND : pjq_details_int(summary, "wait_us"));
+                      seems_empty ? MILLISECOND : pjq_details_int(summary, SEARCH_WAIT));
 
-    const char *bookmarks = seems_empty ? NULL : pjq_details_text(summary, "bookmarks");
+    const char *bookmarks = seems_empty ? NULL : summary->texts[SEARCH_BOOKMARKS];
     free(search->bookmarks);
     search->bookmarks = bookmarks ? strdup(bookmarks) : NULL;
 }
@@ -235,13 +235,13 @@ static void note_summary(struct dispatcher *d, const struct details *summary, in
 void pjq_claim_receive(struct dispatcher *d, const PGresult *rows)
 {
     int found = PQntuples(rows) - 1, taken = 0;
-    struct details *summary = pjq_details_parse(PQgetvalue(rows, found, DETAILS));
+    struct details *summary = pjq_details_copy(rows, found, DETAILS);
     d->round.offered = 0;
     if (!summary) {
         pjq_pace_searched(&d->pace, d->now, FOUND_LOCKED, NEVER);
         return;
     }
-    d->search.clock_offset_ms = pjq_details_int(summary, "now") - d->now / MILLISECOND;
+    d->search.clock_offset_ms = pjq_details_int(summary, SEARCH_NOW) - d->now / MILLISECOND;
     if (found > 0)
         d->search.largest_payload = 0;
 

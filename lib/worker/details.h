@@ -1,18 +1,44 @@
-/* Reading the JSON objects that come with a claim. json-c's parser is not used for these, since it
- * crashes or drops members when memory is short. Everything accepts NULL, as an empty object. */
+/* The `details` column of a claim: an array of texts, in which a job's row says what is unusual
+ * about the job, and the last row sums up the search. */
 #ifndef PGJOBQ_WORKER_DETAILS_H
 #define PGJOBQ_WORKER_DETAILS_H
 
 #include "job/policy.h"
 
-struct details;
+/* In the order of pgjobq.run_details(). */
+enum job_detail {
+    DETAIL_TRIES,
+    DETAIL_BACKOFF,
+    DETAIL_RETRY_FOR,
+    DETAIL_RETRY_UNTIL,
+    DETAIL_MAX_EXCEPTIONS,
+    DETAIL_TIMEOUT,
+    DETAIL_FAIL_ON_TIMEOUT,
+    DETAIL_ERRORS,
+    DETAIL_LOSSES,
+    DETAIL_STARTED_AT,
+    DETAIL_CHECKPOINT,
+    MAX_DETAILS
+};
 
-/* `json` is an object as the server writes it. Members that are null, arrays or objects count as
- * missing. Release the result with free(). NULL if memory ran out. */
-struct details *pjq_details_parse(const char *json);
-int64_t pjq_details_int(const struct details *details,
-                        const char *key); /* 0 if missing; true is 1 */
-const char *pjq_details_text(const struct details *details, const char *key); /* NULL if missing */
+/* In the order at the end of pgjobq.claim(). */
+enum search_detail {
+    SEARCH_NOW,
+    SEARCH_WAIT,
+    SEARCH_ANY_READY,
+    SEARCH_LIMIT_OPENS_SOON,
+    SEARCH_OBSTACLE,
+    SEARCH_BOOKMARKS
+};
+
+struct details {
+    const char *texts[MAX_DETAILS]; /* NULL for null */
+    char bytes[];
+};
+
+/* Copies an array out of a binary result, for the caller to free. NULL if memory ran out. */
+struct details *pjq_details_copy(const PGresult *rows, int row, int column);
+int64_t pjq_details_int(const struct details *details, int index); /* true is 1, and null is 0 */
 /* Returns the job's own policy, and puts what its earlier runs left into `run`. */
 struct policy pjq_details_read(const struct details *details, struct run *run);
 

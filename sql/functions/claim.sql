@@ -30,20 +30,18 @@ comment on function pgjobq.text_within is 'Internal: a payload''s text, or null 
 
 create or replace function pgjobq.run_details(
     options jsonb, errors integer, losses smallint, started_at timestamptz, checkpoint jsonb
-) returns text
+) returns text[]
 language sql stable as $$
-    select case when started_at is null and checkpoint is null and not options ? 'retry_until'
-                then options::text
-           when options is not null or started_at is not null or checkpoint is not null
-                then (coalesce(options, '{}') || jsonb_build_object(
-                    'errors', errors, 'losses', losses, 'checkpoint', checkpoint::text,
-                    'started_at', pgjobq.epoch_ms(started_at),
-                    'retry_until', pgjobq.epoch_ms((options ->> 'retry_until')::timestamptz)))::text
-           end
+    select case when options is not null or started_at is not null or checkpoint is not null
+                     or losses is not null then array[
+        options ->> 'tries', options ->> 'backoff', options ->> 'retry_for',
+        pgjobq.epoch_ms((options ->> 'retry_until')::timestamptz)::text,
+        options ->> 'max_exceptions', options ->> 'timeout', options ->> 'fail_on_timeout',
+        errors::text, losses::text, pgjobq.epoch_ms(started_at)::text, checkpoint::text] end
 $$;
 
 comment on function pgjobq.run_details is
-    'Internal: what a worker needs to know of a job beyond the usual, as JSON; mostly null.';
+    'Internal: what a worker needs to know of a job beyond the usual; mostly null.';
 
 create or replace function pgjobq.ready_jobs(
     queue_name text, types text[], held bigint[], from_at timestamptz, from_id bigint,
@@ -151,7 +149,7 @@ create or replace function pgjobq.claim(
     payload_bytes integer, alone boolean, horizon_ms bigint, bookmarks jsonb
 ) returns table (
     id bigint, place tid, version xid, queue_number integer, type text, attempts integer,
-    available_at timestamptz, batch_id bigint, shortcut integer, payload text, details text
+    available_at timestamptz, batch_id bigint, shortcut integer, payload text, details text[]
 )
 language plpgsql security definer set search_path = pg_catalog, pg_temp
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off
@@ -245,10 +243,9 @@ begin
                          order by available_at, id limit 1) j
             where j.queue = any (queues) and j.queue <> all (paused) and j.type = any (types));
     end if;
-    details := json_build_object('now', pgjobq.epoch_ms(moment), 'any_ready', any_ready,
-        'wait_us', (date_part('epoch', next_at - clock_timestamp()) * 1000000)::bigint,
-        'obstacle', obstacle, 'limit_opens_soon', limit_opens_soon,
-        'bookmarks', bookmarks::text);
+    details := array[pgjobq.epoch_ms(moment)::text,
+                     (date_part('epoch', next_at - clock_timestamp()) * 1000000)::bigint::text,
+                     any_ready::text, limit_opens_soon::text, obstacle, bookmarks::text];
     return next;
 end $$;
 
