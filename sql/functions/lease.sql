@@ -32,8 +32,8 @@ begin
     -- A restore or a failover may have set the sequence back, and two workers with one id would
     -- free each other's jobs.
     worker_id := worker;
-    while worker_id is null or exists (select from pgjobq.workers
-                                       where id = worker_id and (worker is null or pid <> worker_pid))
+    while worker_id is null or exists (
+        select from pgjobq.workers where id = worker_id and (worker is null or pid <> worker_pid))
     loop
         worker_id := nextval('pgjobq.workers_id_seq');
     end loop;
@@ -158,7 +158,7 @@ begin
 end $$;
 
 comment on function pgjobq.recover is
-    'Internal: stamps silent workers, frees dead ones'' jobs, and brings stalled batches up to date.';
+    'Internal: stamps silent workers, frees dead ones'' jobs, and catches up stalled batches.';
 
 create or replace function pgjobq.sweep() returns void
 language plpgsql security definer set search_path = pg_catalog, pg_temp

@@ -16,7 +16,7 @@ static void start_pooler(int pool_size)
                   "pool_mode = transaction\nserver_login_retry = 0.1\ndefault_pool_size = %d\n",
                   folder, getenv("PGPORT"), folder, pool_size));
     struct stat owner;
-    ck_assert(stat(folder, &owner) == 0 && chmod(config, 0644) == 0);
+    ck_assert(folder && stat(folder, &owner) == 0 && chmod(config, 0644) == 0);
     /* It refuses to run as root. */
     const char *as_owner =
         getuid() ? ""

@@ -50,7 +50,7 @@ begin
     insert into loads values (n);
     perform pgjobq.dispatch_many('job', copies(20, tagged('quick')));
     perform pgjobq.dispatch_many('other', copies(4, tagged('plain', 'sleep 10')));
-    perform pgjobq.dispatch('other', tagged('plain', 'sleep 5'), delay => random() * interval '2 s');
+    perform pgjobq.dispatch('other', tagged('plain', 'sleep 5'), delay => random() * interval '2s');
     perform pgjobq.dispatch_many('transactional', copies(2, tagged('write', write || 40)));
     perform pgjobq.dispatch_many('at_most_once', copies(2, tagged('once', 'sleep 40')));
     perform pgjobq.dispatch_many('b', copies(4, gated('limiter', 2)), limiter => 'two at once');
