@@ -73,8 +73,10 @@ comment on function pgjobq.batch_cancel is
 create or replace function pgjobq.batch_retry(id bigint)
 returns bigint language plpgsql security definer
 set search_path = pg_catalog, pg_temp set enable_seqscan = off set jit = off as $$
+declare
+    members refcursor;
 begin
-    return pgjobq.retry(array(
+    open members for
         with recursive tree (id) as (
             select (pgjobq.existing_batch(batch_retry.id)).id
             union all
@@ -82,7 +84,9 @@ begin
                 lateral (select b.id from pgjobq.batches b where b.parent_id = tree.id offset 0) b)
         select f.id from tree, lateral (
             select f.id from pgjobq.failed_jobs f
-            where f.batch_id = tree.id and not f.cancelled for update skip locked) f));
+            where f.batch_id = tree.id and not f.cancelled for update skip locked) f
+        order by f.id;
+    return pgjobq.revive_all(members);
 end
 $$;
 comment on function pgjobq.batch_retry is

@@ -150,6 +150,16 @@ DB_TEST(cancelled_member_that_is_retried_is_pending_again)
     assert_sql("2|2|0|0|0|f", COUNTS_OF(1));
 }
 
+DB_TEST(member_whose_key_is_held_does_not_keep_the_others_from_a_retry)
+{
+    sql("select pgjobq.batch_open(), pgjobq.dispatch('job', batch_id => 1, unique_key => 'k'),"
+        " pgjobq.dispatch('job', batch_id => 1), pgjobq.batch_seal(1)");
+    sql(END_JOBS("1,2", "failed"));
+    sql("select pgjobq.dispatch('job', unique_key => 'k')");
+    assert_sql("1", "select pgjobq.batch_retry(1)");
+    assert_sql("2|1|0|1|0|f", COUNTS_OF(1));
+}
+
 DB_TEST(sweep_counts_a_member_that_was_inserted_by_hand)
 {
     dispatch_batch("", "'{}'::jsonb", 1);
