@@ -46,7 +46,7 @@ language sql stable as $$
     select format('select on %s', c.oid::regclass)
     from pg_class c
     where c.relnamespace = 'pgjobq'::regnamespace and c.relkind in ('r', 'v')
-      and (level in ('reader', 'admin') or c.relname in ('migrations', 'batches'))
+      and (level in ('reader', 'admin') or c.relname in ('migrations', 'batches', 'batch_status'))
 $$;
 
 comment on function pgjobq.privileges_of_level is 'Internal: a level''s rights, in GRANT''s words.';

@@ -27,6 +27,7 @@ static const struct {
     {"", "select pgjobq.grant_access('ann', 'admin')"},
     {"", "select pgjobq.end_jobs('{}', 'succeeded')"},
     {"", "delete from pgjobq.jobs"},
+    {"pwra", "select * from pgjobq.batch_status"},
     {"", "update pgjobq.failed_jobs set error = ''"},
     {"", "create table pgjobq.mine ()"},
 };
