@@ -10,37 +10,27 @@ AM_CXXFLAGS = -pthread -Wall -Wextra $(CHECKING_CFLAGS)
 AM_LIBTOOLFLAGS = --tag=disable-static
 LIBS = $(DEPS_LIBS) -lm
 
-bin_PROGRAMS =
-noinst_PROGRAMS =
+# Without -rpath, libtool would not make a shared object of a module that is never installed.
+module_ldflags = -module -avoid-version -shared -rpath /nowhere
+
+# Lets a recipe run the programs themselves, which libtool keeps in .libs behind wrapper scripts.
+uninstalled = export PATH="$(abs_builddir)/.libs:$$PATH" LD_LIBRARY_PATH="$(abs_builddir)/.libs"
+
+embed = $(SHELL) $(srcdir)/build-aux/embed.sh
+
 EXTRA_PROGRAMS =
 noinst_LTLIBRARIES =
 check_PROGRAMS =
 check_LTLIBRARIES =
-TESTS =
-threaded_tests =
-BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy
-sql_migrations = sql/migrations/001_jobs.sql
-sql_functions =
-man_sources =
+EXTRA_DIST = bootstrap build-aux/embed.sh .clang-format .clang-tidy
 
-include build-aux/library.mk
-include build-aux/tests.mk
-include build-aux/demo.mk
-include build-aux/bench.mk
-
-include build-aux/lead.mk
-include build-aux/client.mk
-include build-aux/cli.mk
-include build-aux/work.mk
-include build-aux/batches.mk
-include build-aux/limits.mk
-include build-aux/admin.mk
-include build-aux/web.mk
-include build-aux/faults.mk
-include build-aux/docs.mk
-
-include build-aux/man.mk
+include sql/local.mk
+include lib/local.mk
+include bin/local.mk
+include man/local.mk
+include examples/local.mk
+include tests/local.mk
+include tests/bench/local.mk
 include build-aux/package.mk
 include build-aux/coverage.mk

@@ -9,7 +9,6 @@
 #include <sys/param.h>
 
 /* The files of sql/migrate/. */
-extern const struct sql_file pjq_migrate_steps[];
 enum {
     SETTINGS,
     START,

@@ -13,5 +13,6 @@ struct sql_file {
 /* Each is sorted by name, and ends in an entry whose name is NULL. */
 extern const struct sql_file pjq_migrations[];
 extern const struct sql_file pjq_functions[];
+extern const struct sql_file pjq_migrate_steps[];
 
 #endif

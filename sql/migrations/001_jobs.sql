@@ -103,6 +103,11 @@ create table pgjobq.failed_jobs (
     checkpoint jsonb
 );
 
+-- For counting, searching and summing up failed jobs without reading them all.
+create index failed_jobs_queue on pgjobq.failed_jobs (queue, id);
+create index failed_jobs_type on pgjobq.failed_jobs (type, id);
+create index failed_jobs_time on pgjobq.failed_jobs (failed_at);
+
 comment on table pgjobq.failed_jobs is 'Jobs that failed for good, until retried or forgotten.';
 comment on column pgjobq.failed_jobs.id is 'The job''s own id.';
 comment on column pgjobq.failed_jobs.created_at is 'When the job was dispatched.';

@@ -1,6 +1,28 @@
 # The manual is written in Markdown. The tarball carries the pages that lowdown makes of it.
+man_sources = \
+	man/pgjobq-architecture.7.md \
+	man/pgjobq-batches.7.md \
+	man/pgjobq-laravel.7.md \
+	man/pgjobq-limits.7.md \
+	man/pgjobq-operations.7.md \
+	man/pgjobq-sql.7.md \
+	man/pgjobq-tutorial.7.md \
+	man/pgjobq-web.1.md \
+	man/pgjobq-work.1.md \
+	man/pgjobq.1.md \
+	man/pgjobq_batch_open.3.md \
+	man/pgjobq_dispatch.3.md \
+	man/pgjobq_job.3.md \
+	man/pgjobq_migrate.3.md \
+	man/pgjobq_open.3.md \
+	man/pgjobq_register.3.md \
+	man/pgjobq_retry.3.md \
+	man/pgjobq_run.3.md \
+	man/pgjobq_schedule.3.md \
+	man/pgjobq_set_limiter.3.md \
+	man/pgjobq_worker.3.md
 man_pages = $(man_sources:.md=)
-EXTRA_DIST += $(man_sources) build-aux/man-page.sh build-aux/man-links.sh
+EXTRA_DIST += $(man_sources) man/pgjobq-web.png build-aux/man-page.sh build-aux/man-links.sh
 
 if HAVE_MAN_PAGES
 dist_man_MANS = $(man_pages)
