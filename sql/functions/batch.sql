@@ -40,6 +40,17 @@ end
 $$;
 comment on function pgjobq.existing_batch is 'Internal: returns the batch''s row, or raises.';
 
+create or replace function pgjobq.batch_tree(root bigint)
+returns setof bigint language sql stable as $$
+    with recursive tree (id) as (
+        select root
+        union all
+        select b.id from tree,
+            lateral (select b.id from pgjobq.batches b where b.parent_id = tree.id offset 0) b)
+    select id from tree
+$$;
+comment on function pgjobq.batch_tree is 'Internal: a batch, and all that are nested in it.';
+
 create or replace function pgjobq.batch_seal(id bigint)
 returns void language plpgsql security definer
 set search_path = pg_catalog, pg_temp set enable_seqscan = off set jit = off as $$
@@ -60,8 +71,12 @@ create or replace function pgjobq.batch_cancel(id bigint)
 returns void language plpgsql security definer
 set search_path = pg_catalog, pg_temp set enable_seqscan = off set enable_bitmapscan = off
 set jit = off as $$
+declare
+    batch pgjobq.batches := pgjobq.existing_batch(id);
 begin
-    if (pgjobq.existing_batch(id)).finished_at is null then
+    if batch.shelved_behind is not null then
+        perform pgjobq.cancel_shelved_batch(batch);
+    elsif batch.finished_at is null then
         perform pgjobq.skip_members(id, at_most => null);
     end if;
     perform pgjobq.change_batch(id, seals => true, cancels => true);
@@ -77,12 +92,7 @@ declare
     members refcursor;
 begin
     open members for
-        with recursive tree (id) as (
-            select (pgjobq.existing_batch(batch_retry.id)).id
-            union all
-            select b.id from tree,
-                lateral (select b.id from pgjobq.batches b where b.parent_id = tree.id offset 0) b)
-        select f.id from tree, lateral (
+        select f.id from pgjobq.batch_tree((pgjobq.existing_batch($1)).id) tree (id), lateral (
             select f.id from pgjobq.failed_jobs f
             where f.batch_id = tree.id and not f.cancelled for update skip locked) f
         order by f.id;

@@ -114,11 +114,33 @@ $$;
 comment on function pgjobq.restore_followers is
     'Internal: parks again what was shelved behind these links.';
 
+create or replace function pgjobq.reshelve_followers(cancelled text, was_behind text)
+returns void language plpgsql as $$
+declare
+    links text[] := array(
+        with recursive step (link) as (
+            select cancelled
+            union all
+            select next.link from step, lateral (
+                select 'job ' || s.id from pgjobq.shelved_jobs s where s.waits_for = step.link
+                union all
+                select 'batch ' || b.id from pgjobq.batches b
+                where b.waits_for = step.link and b.shelved_behind = was_behind
+                offset 0) next (link))
+        select link from step);
+begin
+    update pgjobq.shelved_jobs s set behind = cancelled where s.waits_for = any (links);
+    update pgjobq.batches b set shelved_behind = cancelled
+    where b.waits_for = any (links) and b.shelved_behind = was_behind;
+end
+$$;
+comment on function pgjobq.reshelve_followers is
+    'Internal: what follows a link that was cancelled on the shelf comes back only with that link.';
+
 create or replace function pgjobq.cancel_shelved(job_id bigint)
 returns void language plpgsql as $$
 declare
     job pgjobq.shelved_jobs;
-    links text[];
 begin
     -- Its batch has counted it as skipped already, which is what a cancelled job counts as.
     delete from pgjobq.shelved_jobs s where s.id = job_id returning s.* into job;
@@ -126,25 +148,25 @@ begin
                                     type, payload, options, error)
     values (job.id, job.created_at, job.batch_id, 0, job.followed, true, job.queue, job.type,
             job.payload, job.options, 'cancelled');
-
-    links := array(
-        with recursive step (link) as (
-            select 'job ' || job_id
-            union all
-            select next.link from step, lateral (
-                select 'job ' || s.id from pgjobq.shelved_jobs s where s.waits_for = step.link
-                union all
-                select 'batch ' || b.id from pgjobq.batches b
-                where b.waits_for = step.link and b.shelved_behind = job.behind
-                offset 0) next (link))
-        select link from step);
-    update pgjobq.shelved_jobs s set behind = links[1] where s.waits_for = any (links);
-    update pgjobq.batches b set shelved_behind = links[1]
-    where b.waits_for = any (links) and b.shelved_behind = job.behind;
+    perform pgjobq.reshelve_followers('job ' || job.id, job.behind);
 end
 $$;
-comment on function pgjobq.cancel_shelved is
-    'Internal: cancels a shelved job. What follows it comes back only if that job is retried.';
+comment on function pgjobq.cancel_shelved is 'Internal: cancels a shelved job.';
+
+create or replace function pgjobq.cancel_shelved_batch(batch pgjobq.batches)
+returns void language plpgsql as $$
+declare
+    tree bigint[] := array(select pgjobq.batch_tree(batch.id));
+begin
+    update pgjobq.batches b set shelved_behind = null, cancelled_at = clock_timestamp()
+    where b.id = any (tree) and b.shelved_behind = batch.shelved_behind;
+    delete from pgjobq.shelved_jobs s
+    where s.behind = batch.shelved_behind and s.batch_id in (select unnest(tree));
+    perform pgjobq.reshelve_followers('batch ' || batch.id, batch.shelved_behind);
+end
+$$;
+comment on function pgjobq.cancel_shelved_batch is
+    'Internal: keeps a retry of an earlier link from bringing back a batch and those nested in it.';
 
 create or replace function pgjobq.wait_again(job_id bigint, link text)
 returns void language plpgsql as $$

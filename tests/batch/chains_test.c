@@ -188,6 +188,18 @@ DB_TEST(link_behind_a_failed_job_is_cancelled_with_what_follows_it)
     assert_sql("job a b c other", TYPES_RUN);
 }
 
+DB_TEST(batch_behind_a_failed_job_stays_cancelled_when_that_is_retried)
+{
+    chain("['job', 'a', {'batch': ['b', {'batch': ['b']}], 'allow_failures': true}, 'c']");
+    sql(END_JOBS("1", "failed"));
+    sql("select pgjobq.batch_cancel(1)");
+    sql("select pgjobq.retry('{1}')");
+    work("--quiet");
+    assert_sql("job a", TYPES_RUN);
+    assert_sql("cancelled\ncancelled", "select state from pgjobq.batch_status");
+    assert_sql("0", "select count(*) from pgjobq.jobs");
+}
+
 DB_TEST(long_chain_fails_and_comes_back_whole)
 {
     sql("select pgjobq.chain(to_jsonb(array_fill('a'::text, '{10000}')))");
