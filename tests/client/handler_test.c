@@ -217,21 +217,3 @@ DB_TEST(handler_gets_the_values_that_were_dispatched)
         assert_sql("1", "select count(*) from pgjobq.jobs where type = 'echoed' and payload = %s",
                    literal(payloads[i]));
 }
-
-static long peak_kib(pid_t pid)
-{
-    return strtol(run_ok("sed -n 's/^VmHWM://p' /proc/%d/status", pid), NULL, 10);
-}
-
-DB_TEST(large_payloads_after_quick_jobs_do_not_pile_up_in_memory)
-{
-    sql("select pgjobq.dispatch_many('job', array_fill('{}'::jsonb, '{4000}'));"
-        "insert into pgjobq.jobs (type, payload) values ('job', to_jsonb(repeat('x', 2 << 20)));"
-        "insert into pgjobq.jobs (type, payload)"
-        " select type, payload from pgjobq.jobs, generate_series(2, 100) where id = 4001");
-    struct program *worker = start("env ASAN_OPTIONS=$ASAN_OPTIONS:quarantine_size_mb=1"
-                                   " pgjobq-work --load=$TEST_MODULE --quiet");
-    await_sql("0", "select count(*) from pgjobq.jobs");
-    assert_sql("100", "select count(*) from runs where payload_bytes > 2 << 20");
-    ck_assert_int_lt(peak_kib(worker->pid), 80L * 1024); /* all of them are 200 MiB */
-}

@@ -50,11 +50,11 @@ DB_TEST(high_job_overtakes_a_drain_of_quick_low_jobs)
     kill(worker->pid, SIGCONT);
     await_output(worker, "high a ");
 
-    /* A round of 10 ms holds 50 of these. What the runner had been offered comes on top. */
+    /* A round of 10 ms holds 50 of these, and offers up to twice that while its worker lags. */
     ck_assert_int_le(sql_int("select count(*) from runs where started_at > '%s' and started_at <"
                              " (select started_at from runs where queue = 'high')",
                              dispatched),
-                     400);
+                     200);
 }
 
 DB_TEST(worker_leaves_other_queues_alone)
@@ -197,7 +197,7 @@ DB_TEST(large_payloads_after_tiny_ones_do_not_pile_up_in_memory)
     await_sql("0", "select count(*) from pgjobq.jobs");
     long before = peak_kb(worker->pid);
 
-    sql("begin; select pgjobq.dispatch('job', '{}') from generate_series(1, 2000);"
+    sql("begin; select pgjobq.dispatch('job', '{}') from generate_series(1, 4000);"
         "select pgjobq.dispatch('job', to_jsonb(repeat('x', %d * 1024 - 2)))"
         " from generate_series(1, 40); commit",
         PAYLOAD_KB);
