@@ -59,12 +59,6 @@ void pjq_array_add_int(struct array *array, int64_t value)
     pjq_array_add(array, (const char *)&wire + sizeof wire - width, width);
 }
 
-void pjq_array_reset(struct array *array)
-{
-    array->count = array->size = 0;
-    array->failed = false;
-}
-
 void pjq_array_free(struct array *array)
 {
     free(array->bytes);

@@ -26,7 +26,6 @@ struct array {
 void pjq_array_add(struct array *array, const void *bytes, size_t length); /* NULL adds a null */
 void pjq_array_add_text(struct array *array, const char *text);
 void pjq_array_add_int(struct array *array, int64_t value); /* for OF_BIGINT and OF_BOOL */
-void pjq_array_reset(struct array *array);                  /* keeps its memory */
 void pjq_array_free(struct array *array);
 
 enum {
