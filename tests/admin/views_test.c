@@ -127,6 +127,20 @@ DB_TEST(history_counts_runs_by_queue_and_type)
                       " where runs > 0");
 }
 
+DB_TEST(workers_prune_old_history_finished_jobs_and_limiter_keys)
+{
+    sql("select pgjobq.dispatch('a', keep_for => '1 ms'), pgjobq.dispatch('b', keep_for => '1 h'),"
+        " pgjobq.set_limiter('l'), pgjobq.hold_limiter('l', '1 ms', 'old'),"
+        " pgjobq.hold_limiter('l', '1 h', 'new')");
+    work("--quiet");
+    sql("update pgjobq.history set minute = minute - interval '8 days' where type = 'a';"
+        "update pgjobq.milestones set at = '-infinity' where name = 'sweep'");
+    start_worker("--quiet");
+    await_sql("b", "select distinct type from pgjobq.history");
+    assert_sql("b", "select type from pgjobq.finished_jobs");
+    assert_sql("new", "select gate::jsonb ->> 2 from pgjobq.limiter_keys");
+}
+
 DB_TEST(everything_in_the_schema_has_a_comment)
 {
     assert_sql("", "select oid::regclass::text from pg_class"

@@ -160,6 +160,24 @@ DB_TEST(late_outcome_of_a_thawed_worker_changes_nothing)
     await_output(frozen, "DONE");
 }
 
+DB_TEST(late_outcome_does_not_end_the_run_of_another_worker)
+{
+    sql("select pgjobq.dispatch('job', script('wait go; fail late', 'wait again'))");
+    struct program *frozen = start_worker("--lease=1");
+    await_sql("1", "select count(*) from runs");
+    kill(frozen->pid, SIGSTOP);
+    struct program *other = start_worker("--max-jobs=1");
+    await_sql("2", "select count(*) from runs");
+    write_file("go", "");
+    await_sql("1", "select count(ended_at) from runs");
+
+    kill(frozen->pid, SIGCONT);
+    await_output(frozen, "DROPPED");
+    assert_sql("1|0", "select count(reserved_by), pgjobq.count_failed() from pgjobq.jobs");
+    write_file("again", "");
+    await_output(other, "DONE");
+}
+
 DB_TEST(quick_job_that_kills_its_worker_is_cornered)
 {
     sql("select pgjobq.dispatch('job', script(case n when 2500 then 'kill_worker' else 'ok' end))"
