@@ -2,6 +2,7 @@
 man_sources = \
 	man/pgjobq-architecture.7.md \
 	man/pgjobq-batches.7.md \
+	man/pgjobq-guarantees.7.md \
 	man/pgjobq-laravel.7.md \
 	man/pgjobq-limits.7.md \
 	man/pgjobq-operations.7.md \
