@@ -33,6 +33,10 @@ begin
                payload, options, coalesce(text, ending), error_history, checkpoint
         from gone
         where ending in ('failed', 'cancelled')
+        -- A DBA may have copied the job back by hand, with its id.
+        on conflict (id) do update
+        set (failed_at, attempts, cancelled, error, error_history)
+          = (now(), excluded.attempts, excluded.cancelled, excluded.error, excluded.error_history)
     ), kept as (
         insert into pgjobq.finished_jobs (id, created_at, expires_at, batch_id, attempts, queue,
                                           type, payload, result)
@@ -96,6 +100,7 @@ declare
     failures text[];
     cancelled_ids bigint[];
     left_gates text[];
+    returned_to bigint[];
 begin
     select array_agg(case when j.place is null then o.id end), bool_or(j.place is null),
            array_agg(o.id) filter (where o.action = 'done' and j.place is not null),
@@ -143,8 +148,9 @@ begin
         select array_agg(id) filter (where action = 'failed' and cancelled is not true),
                array_agg(failure) filter (where action = 'failed' and cancelled is not true),
                array_agg(id) filter (where cancelled),
-               (select array_agg(distinct gate) from freed, unnest(gates) gate)
-        into failed, failures, cancelled_ids, left_gates
+               (select array_agg(distinct gate) from freed, unnest(gates) gate),
+               array_agg(batch_id) filter (where batch_id is not null and action <> 'failed')
+        into failed, failures, cancelled_ids, left_gates, returned_to
         from freed;
     end if;
 
@@ -163,6 +169,10 @@ begin
     end if;
     if left_gates is not null then
         perform pgjobq.leave_gates(left_gates);
+    end if;
+    if returned_to is not null then
+        perform pgjobq.skip_members(b.id, at_most => cardinality(returned_to))
+        from pgjobq.batches b where b.id = any (returned_to) and b.cancelled_at is not null;
     end if;
 end $$;
 

@@ -131,6 +131,27 @@ DB_TEST_EACH(removing_every_row_stops_the_runs_and_the_worker_goes_on, removals)
     stop_quietly(worker);
 }
 
+DB_TEST(job_copied_back_by_hand_can_fail_again)
+{
+    sql("select pgjobq.dispatch('job', script('fail first', 'fail second'))");
+    work("--quiet");
+    sql("insert into pgjobq.jobs (id, type, payload)"
+        " select id, type, payload from pgjobq.failed_jobs");
+    work("--quiet");
+    assert_sql("1|second", "select id, error from pgjobq.failed_jobs");
+}
+
+DB_TEST(member_that_runs_while_its_batch_is_cancelled_gets_no_further_try)
+{
+    sql("select pgjobq.dispatch_batch('b', 'tries5', array[script('wait go; error')])");
+    start_worker("--quiet");
+    await_sql("1", "select count(*) from runs");
+    sql("select pgjobq.batch_cancel(1)");
+    write_file("go", "");
+    await_sql("100|0|1", "select progress, failed_jobs, skipped_jobs from pgjobq.batches");
+    assert_sql("1", "select count(*) from runs");
+}
+
 DB_TEST(jobs_carry_on_after_dump_and_restore)
 {
     add_every_kind();
