@@ -274,9 +274,9 @@ DB_TEST(promises_hold_under_faults)
 
     sql("set soak.shortcut = %d; set soak.loads = %d", shortcut, loads);
     run_file("check.sql");
-    fputs(
-        run_ok("psql -X -c 'table report' -c 'table totals' -c '\\a' -c 'table breaches limit 20'"),
-        stdout);
+    fputs(run_ok(
+              "psql -Xq -c 'table report' -c 'table totals' -c '\\a' -c 'table breaches limit 20'"),
+          stdout);
     fflush(stdout);
     assert_sql("", "select rule, count(*) from breaches group by rule");
 }
