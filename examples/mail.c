@@ -12,11 +12,7 @@
 #include <string.h>
 
 /* Encoded, a subject of this length still fits the 998 bytes of a header's line. */
-enum {
-    MAX_SUBJECT = 300,
-    MAX_ADDRESS = 254,
-    MAX_LINE = 998
-};
+enum { MAX_SUBJECT = 300, MAX_ADDRESS = 254, MAX_LINE = 998 };
 
 /* Each runner keeps a handle, and so its connection to the mail server. */
 static int start_curl(void **state, void *data)

@@ -11,10 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    THREADS = 4,
-    ORDERS_PER_THREAD = 5
-};
+enum { THREADS = 4, ORDERS_PER_THREAD = 5 };
 
 static pgjobq_worker *worker;
 static const char *conninfo;

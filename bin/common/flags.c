@@ -9,9 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    HELP_COLUMN = 30
-};
+enum { HELP_COLUMN = 30 };
 
 const struct flag *flag_at(const struct usage *usage, size_t index)
 {

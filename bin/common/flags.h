@@ -26,10 +26,7 @@ struct flag {
         name, kind, &(variable), sizeof(variable), placeholder, help                               \
     }
 
-enum {
-    MAX_FLAG_TABLES = 6,
-    ANY_NUMBER = -1
-};
+enum { MAX_FLAG_TABLES = 6, ANY_NUMBER = -1 };
 
 struct usage {
     const char *command;  /* the words after the program's name, if any: "batch show" */

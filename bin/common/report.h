@@ -2,11 +2,7 @@
 #ifndef COMMON_REPORT_H
 #define COMMON_REPORT_H
 
-enum {
-    EXIT_OK = 0,
-    EXIT_FAULT = 1,
-    EXIT_USAGE = 2
-};
+enum { EXIT_OK = 0, EXIT_FAULT = 1, EXIT_USAGE = 2 };
 
 /* Each program defines this. It starts every message. */
 extern const char program_name[];

@@ -5,10 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum {
-    LONGEST_WORD = 32,
-    SHORTEST_PREFIX = 3
-};
+enum { LONGEST_WORD = 32, SHORTEST_PREFIX = 3 };
 
 /* Words that other tools have taught people, each with ours. */
 static const char *const synonyms[][2] = {

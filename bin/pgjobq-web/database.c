@@ -7,10 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_POOL_SIZE = 8,
-    WAIT_SECONDS = 5
-};
+enum { MAX_POOL_SIZE = 8, WAIT_SECONDS = 5 };
 
 struct pool {
     int size;

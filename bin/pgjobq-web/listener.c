@@ -8,9 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    HIGHEST_PORT = 65535
-};
+enum { HIGHEST_PORT = 65535 };
 
 /* Cuts `address` down to its host, and returns that. A bare IPv6 address has no port. */
 static const char *split(char *address, int *port)

@@ -4,9 +4,7 @@
 
 #include <string.h>
 
-enum {
-    MAX_ARGUMENTS = 4
-};
+enum { MAX_ARGUMENTS = 4 };
 
 #define NO_JOB "there is no such job; one that succeeded is kept only if it has keep_for"
 

@@ -8,9 +8,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum {
-    MAX_LINE = 4096
-};
+enum { MAX_LINE = 4096 };
 
 const char *request_header(const struct request *request, const char *name)
 {

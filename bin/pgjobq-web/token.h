@@ -4,9 +4,7 @@
 
 #include <stdbool.h>
 
-enum {
-    MAX_TOKEN = 1024
-};
+enum { MAX_TOKEN = 1024 };
 
 struct token {
     char text[MAX_TOKEN + 1];

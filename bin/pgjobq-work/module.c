@@ -13,9 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    COPY_PATH_SIZE = PATH_MAX + 16
-};
+enum { COPY_PATH_SIZE = PATH_MAX + 16 };
 
 static char cause[PATH_MAX + 1024];
 

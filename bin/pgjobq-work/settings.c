@@ -8,9 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum {
-    NOT_GIVEN = -1
-};
+enum { NOT_GIVEN = -1 };
 
 static struct texts queues;
 static struct settings settings = {

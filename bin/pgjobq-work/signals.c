@@ -6,9 +6,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum {
-    ECHO_MS = 50
-};
+enum { ECHO_MS = 50 };
 
 /* Outside the handler these are written only while `stop_signals` are blocked. */
 static pgjobq_worker *volatile target;

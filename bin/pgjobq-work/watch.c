@@ -5,9 +5,7 @@
 #include <sys/stat.h>
 
 /* Files that are the same at two looks this far apart are no longer being written. */
-enum {
-    LOOK_EVERY_MS = 200
-};
+enum { LOOK_EVERY_MS = 200 };
 
 static const struct texts *watched;
 static uint64_t loaded, last_seen;

@@ -4,9 +4,7 @@
 
 #include <inttypes.h>
 
-enum {
-    TERMINAL_PAGE = 50
-};
+enum { TERMINAL_PAGE = 50 };
 
 int64_t page_before_id;
 static int64_t limit;

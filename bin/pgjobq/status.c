@@ -7,10 +7,7 @@
 
 #include <unistd.h>
 
-enum {
-    WATCH_SECONDS = 2,
-    DEFAULT_MAX_WAIT_MS = 5 * 60 * 1000
-};
+enum { WATCH_SECONDS = 2, DEFAULT_MAX_WAIT_MS = 5 * 60 * 1000 };
 
 static const struct column queue_columns[] = {{"queue", CELL_TEXT},
                                               {"ready", CELL_COUNT},

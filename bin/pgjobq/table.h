@@ -5,9 +5,7 @@
 #include "cell.h"
 #include "database.h"
 
-enum {
-    MAX_COLUMNS = 12
-};
+enum { MAX_COLUMNS = 12 };
 
 /* Start with {.columns = ...}. It holds back only the first rows, to find its widths. */
 struct table {

@@ -10,9 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    CHUNK_BYTES = 256 * 1024
-};
+enum { CHUNK_BYTES = 256 * 1024 };
 
 struct import {
     pgjobq *q;

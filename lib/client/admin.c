@@ -7,9 +7,7 @@
 #include <sys/param.h>
 
 /* The server builds each page of failed jobs in full before it sends any. */
-enum {
-    PAGE_ROWS = 1000
-};
+enum { PAGE_ROWS = 1000 };
 
 static int read_filter(pgjobq *q, const pgjobq_filter *given, pgjobq_filter *filter)
 {

@@ -14,9 +14,7 @@
 #define INTEGER(value) pjq_integer_text((char[NUMBER_SIZE]){0}, value)
 #define INTERVAL(ms) pjq_interval_text((char[NUMBER_SIZE]){0}, ms)
 
-enum {
-    NUMBER_SIZE = 32
-};
+enum { NUMBER_SIZE = 32 };
 const char *pjq_integer_text(char *text, int64_t value);
 const char *pjq_interval_text(char *text, int64_t ms);
 

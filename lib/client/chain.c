@@ -10,12 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum step_kind {
-    JOB,
-    BEGIN_CHAIN,
-    BEGIN_BATCH,
-    END
-};
+enum step_kind { JOB, BEGIN_CHAIN, BEGIN_BATCH, END };
 
 struct step {
     struct step *next;

@@ -6,10 +6,7 @@
 #include <string.h>
 
 /* A service may run on "null:" for good, so the older half of the notes goes at either limit. */
-enum {
-    MAX_NOTES = 20000,
-    MAX_NOTED_BYTES = PGJOBQ_MAX_PAYLOAD
-};
+enum { MAX_NOTES = 20000, MAX_NOTED_BYTES = PGJOBQ_MAX_PAYLOAD };
 
 json_object *pgjobq_discarded(pgjobq *q)
 {

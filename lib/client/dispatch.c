@@ -5,18 +5,11 @@
 #include <string.h>
 
 /* One statement carries no more than this, so that neither side's memory grows with the call. */
-enum {
-    CHUNK_JOBS = 10000,
-    CHUNK_BYTES = 4 * 1024 * 1024
-};
+enum { CHUNK_JOBS = 10000, CHUNK_BYTES = 4 * 1024 * 1024 };
 
 static const char try_dispatch[] =
     "select id, duplicate, refusal from pgjobq.try_dispatch($1, $2, $3, $4)";
-enum {
-    ID,
-    DUPLICATE,
-    REFUSAL
-};
+enum { ID, DUPLICATE, REFUSAL };
 
 static int check_jobs(pgjobq *q, const struct jobs *jobs)
 {

@@ -5,11 +5,7 @@
 #include "db/link.h"
 #include "job/job.h"
 
-enum destination {
-    TO_DATABASE,
-    TO_SYNC,
-    TO_NULL
-};
+enum destination { TO_DATABASE, TO_SYNC, TO_NULL };
 
 struct pgjobq {
     enum destination destination;

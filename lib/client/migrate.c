@@ -9,11 +9,7 @@
 #include <sys/param.h>
 
 /* The files of sql/migrate/. */
-enum {
-    SETTINGS,
-    START,
-    FINISH
-};
+enum { SETTINGS, START, FINISH };
 
 /* How long to keep trying while others hold locks, and how long to let them work in between. */
 #define PATIENCE (30 * SECOND)

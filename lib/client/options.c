@@ -12,15 +12,7 @@
 /* The last day of the year 9999. A later time is most likely in milliseconds. */
 #define LATEST_TIME INT64_C(253402214400)
 
-enum kind {
-    NAME,
-    BACKOFF,
-    COUNT,
-    DURATION,
-    TIME,
-    ID,
-    FLAG
-};
+enum kind { NAME, BACKOFF, COUNT, DURATION, TIME, ID, FLAG };
 
 #define AT(field) offsetof(pgjobq_job_options, field)
 

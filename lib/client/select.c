@@ -8,9 +8,7 @@
 #include <string.h>
 
 static const char fetch[] = "fetch 1000 from pgjobq_rows";
-enum {
-    FETCHED_ROWS = 1000
-};
+enum { FETCHED_ROWS = 1000 };
 
 struct stream {
     pgjobq_row_callback *each;

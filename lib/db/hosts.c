@@ -3,9 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum {
-    MAX_OPTIONS = 128
-};
+enum { MAX_OPTIONS = 128 };
 
 static bool lists_hosts(const char *keyword)
 {

@@ -5,15 +5,9 @@
 #include <string.h>
 
 /* The range of PostgreSQL's numeric type, in which jsonb keeps numbers. */
-enum {
-    MAX_WHOLE_DIGITS = 131072,
-    MAX_FRACTION_DIGITS = 16383,
-    MAX_EXPONENT = INT32_MAX / 2 - 1
-};
+enum { MAX_WHOLE_DIGITS = 131072, MAX_FRACTION_DIGITS = 16383, MAX_EXPONENT = INT32_MAX / 2 - 1 };
 
-enum {
-    END = -1
-};
+enum { END = -1 };
 
 struct scan {
     const char *at, *end;

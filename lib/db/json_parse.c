@@ -5,9 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    WRAPPING_DEPTH = 16
-};
+enum { WRAPPING_DEPTH = 16 };
 
 static const char digits[] = "0123456789";
 static const char lowest[] = "-9223372036854775808", highest[] = "9223372036854775807";

@@ -9,11 +9,7 @@
 #include "db/error.h"
 #include "db/params.h"
 
-enum {
-    LINK_BUSY = 100,
-    MAX_STATEMENTS = 16,
-    MAX_PREPARED = 16
-};
+enum { LINK_BUSY = 100, MAX_STATEMENTS = 16, MAX_PREPARED = 16 };
 
 /* Start from {0} and connect, or from {.conn = conn, .borrowed = true}. */
 struct link {
@@ -26,13 +22,7 @@ struct link {
         struct former *next;
     } * formers;
     int hosts_passed; /* while connecting: those that never answered */
-    enum {
-        LINK_IDLE,
-        LINK_CONNECTING,
-        LINK_GREETING,
-        LINK_SENDING,
-        LINK_AWAITING
-    } state;
+    enum { LINK_IDLE, LINK_CONNECTING, LINK_GREETING, LINK_SENDING, LINK_AWAITING } state;
     int64_t timeout, deadline;
     short events;
     bool was_nonblocking;

@@ -5,13 +5,7 @@
 #include <pgjobq.h>
 
 /* The catalog's fixed ids of the types that arrays carry. */
-enum element {
-    OF_BOOL = 16,
-    OF_BIGINT = 20,
-    OF_TEXT = 25,
-    OF_TID = 27,
-    OF_JSONB = 3802
-};
+enum element { OF_BOOL = 16, OF_BIGINT = 20, OF_TEXT = 25, OF_TID = 27, OF_JSONB = 3802 };
 
 /* An array in the binary wire format. Start from {.element = OF_...}. A lack of memory is
  * remembered, and reported when the statement is sent. */
@@ -28,9 +22,7 @@ void pjq_array_add_text(struct array *array, const char *text);
 void pjq_array_add_int(struct array *array, int64_t value); /* for OF_BIGINT and OF_BOOL */
 void pjq_array_free(struct array *array);
 
-enum {
-    MAX_PARAMS = 16
-};
+enum { MAX_PARAMS = 16 };
 
 /* Start from {0}. Texts and arrays are borrowed until the statement is sent. */
 struct params {

@@ -3,9 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum {
-    LONGEST_BACKOFF = 1024
-};
+enum { LONGEST_BACKOFF = 1024 };
 
 static const struct {
     const char *name;

@@ -4,11 +4,7 @@
 
 #include "job/registry.h"
 
-enum {
-    MAX_ERROR = 8 * 1024,
-    MAX_RESULT = 64 * 1024,
-    JOB_TEXT_SIZE = MAX_RESULT + 1
-};
+enum { MAX_ERROR = 8 * 1024, MAX_RESULT = 64 * 1024, JOB_TEXT_SIZE = MAX_RESULT + 1 };
 
 /* What stays from one job to the next, wherever handlers run: in a worker's runner, under
  * "sync:" or in pgjobq_run(). Fill in what applies, and leave the rest zero. */

@@ -42,11 +42,7 @@ struct run {
 };
 
 struct verdict {
-    enum {
-        VERDICT_DONE,
-        VERDICT_AGAIN,
-        VERDICT_FAILED
-    } action;
+    enum { VERDICT_DONE, VERDICT_AGAIN, VERDICT_FAILED } action;
     bool spends_try;
     bool is_error;
     int64_t delay_ms;

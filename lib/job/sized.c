@@ -4,9 +4,7 @@
 #include <sys/param.h>
 
 /* No options struct will ever come near this, so a larger size is an uninitialised one. */
-enum {
-    LARGEST_OPTIONS = 4096
-};
+enum { LARGEST_OPTIONS = 4096 };
 
 int pjq_read_sized(void *ours, size_t our_size, const void *theirs, struct error *error)
 {

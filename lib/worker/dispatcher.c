@@ -15,14 +15,7 @@
 /* Shelves keep this much memory warm while there is work. */
 #define WARM_BYTES ((size_t)8 * 1024 * 1024)
 
-enum {
-    FD_STOP,
-    FD_BELL,
-    FD_NOTES,
-    FD_MAIN,
-    FD_LEASE,
-    FD_RUNNERS
-};
+enum { FD_STOP, FD_BELL, FD_NOTES, FD_MAIN, FD_LEASE, FD_RUNNERS };
 
 static bool allocate(struct dispatcher *d)
 {

@@ -10,15 +10,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum column {
-    WORKER_ID,
-    RESTART,
-    CHORES_DUE,
-    WAIT_MS,
-    JOB_ID,
-    JOB_TOKEN,
-    JOB_CANCELLED
-};
+enum column { WORKER_ID, RESTART, CHORES_DUE, WAIT_MS, JOB_ID, JOB_TOKEN, JOB_CANCELLED };
 
 #define SHORTEST_GAP (5 * MILLISECOND)
 

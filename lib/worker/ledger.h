@@ -7,14 +7,7 @@
 #include "worker/details.h"
 
 /* How far its run has come. */
-enum stage {
-    STAGE_FREE,
-    STAGE_FETCHING,
-    STAGE_OFFERED,
-    STAGE_RUNNING,
-    STAGE_ENDED,
-    STAGE_COUNT
-};
+enum stage { STAGE_FREE, STAGE_FETCHING, STAGE_OFFERED, STAGE_RUNNING, STAGE_ENDED, STAGE_COUNT };
 
 /* What the database knows. */
 enum grip {

@@ -10,14 +10,7 @@ struct line {
     int64_t lease;
     bool urgent; /* others may take our jobs, so keep the waits short */
     struct link link;
-    enum {
-        LINE_DOWN,
-        LINE_CONNECTING,
-        LINE_IDLE,
-        LINE_BUSY,
-        LINE_SPOILT,
-        LINE_MENDING
-    } state;
+    enum { LINE_DOWN, LINE_CONNECTING, LINE_IDLE, LINE_BUSY, LINE_SPOILT, LINE_MENDING } state;
     int64_t retry_at, backoff;
 };
 

@@ -2,10 +2,7 @@
 
 #include <sys/param.h>
 
-enum {
-    CLAIM_BYTES = 8 * 1024 * 1024,
-    LARGE_PAYLOAD = 256 * 1024
-};
+enum { CLAIM_BYTES = 8 * 1024 * 1024, LARGE_PAYLOAD = 256 * 1024 };
 
 /* Rows that another worker's round has locked are let go without a notice. */
 #define LOCKED_GAP (50 * MILLISECOND)
@@ -16,9 +13,7 @@ enum {
 #define NOISE_WINDOW (200 * MILLISECOND)
 #define DEAF_TIME (5 * SECOND)
 #define DEAF_GAP (250 * MILLISECOND)
-enum {
-    NOISE_NOTICES = 40
-};
+enum { NOISE_NOTICES = 40 };
 
 int pjq_pace_streak(int streak, int64_t duration)
 {

@@ -7,11 +7,7 @@
 
 #define QUICK_RUN (2 * MILLISECOND)
 #define ROUND_TIME (10 * MILLISECOND)
-enum {
-    QUICK_STREAK = 8,
-    MIN_ROUND = 8,
-    MAX_ROUND = 4096
-};
+enum { QUICK_STREAK = 8, MIN_ROUND = 8, MAX_ROUND = 4096 };
 
 /* ---- The shortcut ---- */
 

@@ -8,11 +8,7 @@
 #include <sys/types.h>
 
 struct member {
-    enum {
-        MEMBER_ABSENT,
-        MEMBER_STARTING,
-        MEMBER_READY
-    } state;
+    enum { MEMBER_ABSENT, MEMBER_STARTING, MEMBER_READY } state;
     struct runner runner;
     int ended; /* a descriptor that turns readable when it has */
     int lifeline;

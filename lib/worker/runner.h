@@ -8,11 +8,7 @@
 
 /* What a runner tells the dispatcher, through a pipe that keeps each note in one piece. */
 struct note {
-    enum {
-        NOTE_READY,
-        NOTE_START_FAILED,
-        NOTE_PROGRESS
-    } kind;
+    enum { NOTE_READY, NOTE_START_FAILED, NOTE_PROGRESS } kind;
     int runner;
     int slot, percent;
     int64_t id;

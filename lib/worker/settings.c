@@ -9,10 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_CONCURRENCY = 1024,
-    SHORTEST_LEASE_MS = 100
-};
+enum { MAX_CONCURRENCY = 1024, SHORTEST_LEASE_MS = 100 };
 
 static char *trimmed(char *text)
 {

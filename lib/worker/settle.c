@@ -59,17 +59,7 @@ bool pjq_settle_plan(struct dispatcher *d)
     return part->count > 0;
 }
 
-enum {
-    IDS,
-    TOKENS,
-    ACTIONS,
-    SPENT,
-    ERRED,
-    DELAYS,
-    TEXTS,
-    ON_FAILED,
-    OUTCOME_ARRAYS
-};
+enum { IDS, TOKENS, ACTIONS, SPENT, ERRED, DELAYS, TEXTS, ON_FAILED, OUTCOME_ARRAYS };
 
 static void add_outcome(struct array *arrays, const struct held *job)
 {

@@ -15,12 +15,7 @@ bool pjq_progress_is_due(struct dispatcher *d);
 void pjq_progress_send(struct dispatcher *d);
 
 /* What the database says to a fenced write. It names only those that did not simply apply. */
-enum answer {
-    ANSWER_APPLIED,
-    ANSWER_HELD,
-    ANSWER_GONE,
-    ANSWER_CANCELLED
-};
+enum answer { ANSWER_APPLIED, ANSWER_HELD, ANSWER_GONE, ANSWER_CANCELLED };
 struct answers {
     const PGresult *rows;
     int next;

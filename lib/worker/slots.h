@@ -13,13 +13,7 @@
 
 #include "job/job.h"
 
-enum slot_state {
-    SLOT_FREE,
-    SLOT_OFFERED,
-    SLOT_RUNNING,
-    SLOT_DONE,
-    SLOT_CONDEMNED
-};
+enum slot_state { SLOT_FREE, SLOT_OFFERED, SLOT_RUNNING, SLOT_DONE, SLOT_CONDEMNED };
 
 /* A shelf holds the payloads of one claim. It takes memory only as far as it is filled. */
 #define SHELF_SIZE ((size_t)64 * 1024 * 1024)

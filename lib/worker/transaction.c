@@ -2,9 +2,7 @@
 
 #include "client/handle.h"
 
-enum {
-    RETRY_CONNECTION_MS = 1000
-};
+enum { RETRY_CONNECTION_MS = 1000 };
 
 static int exchange(struct link *link, int64_t timeout)
 {

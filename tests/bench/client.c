@@ -10,9 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    CHUNK = 10000
-};
+enum { CHUNK = 10000 };
 
 static void check(pgjobq *q, int status)
 {

@@ -132,9 +132,7 @@ DB_TEST(json_objects_go_as_json_c_reads_them)
     pgjobq_close(q);
 }
 
-enum {
-    MANY = 10005
-}; /* more than one statement's worth */
+enum { MANY = 10005 }; /* more than one statement's worth */
 
 static const char **numbered_payloads(void)
 {

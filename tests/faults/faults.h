@@ -4,11 +4,7 @@
 
 #include "support/support.h"
 
-enum {
-    PROXY_STALL = SIGUSR1,
-    PROXY_RESUME = SIGUSR2,
-    PROXY_LOSE_COMMIT = SIGHUP
-};
+enum { PROXY_STALL = SIGUSR1, PROXY_RESUME = SIGUSR2, PROXY_LOSE_COMMIT = SIGHUP };
 
 struct proxy {
     struct program *program;

@@ -2,10 +2,7 @@
  * Costs are counted in rows and index entries read, which no other load on the machine changes. */
 #include "faults/faults.h"
 
-enum {
-    JOBS = 1500,
-    BYSTANDERS = 100000
-};
+enum { JOBS = 1500, BYSTANDERS = 100000 };
 
 /* A session hands in its counts as it ends. */
 static int64_t entries_read(void)

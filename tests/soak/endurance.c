@@ -4,11 +4,7 @@
 
 #include <stdio.h>
 
-enum {
-    STEP = 50000,
-    STEPS_PER_MILLION = 1000000 / STEP,
-    MILLIONS = 10
-};
+enum { STEP = 50000, STEPS_PER_MILLION = 1000000 / STEP, MILLIONS = 10 };
 
 struct usage {
     long memory_kb, descriptors; /* of the dispatcher and its runners together */

@@ -5,11 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum {
-    WORKERS = 3,
-    RUNNERS = 4,
-    LEASE_SECONDS = 3
-};
+enum { WORKERS = 3, RUNNERS = 4, LEASE_SECONDS = 3 };
 
 #define FAULT_GAP 2.0
 #define LOAD_GAP 0.25

@@ -10,9 +10,7 @@
 #include <unistd.h>
 
 /* Long enough for a wait to miss its own deadline first, which says more. */
-enum {
-    TEST_TIMEOUT = 4 * DEADLINE
-};
+enum { TEST_TIMEOUT = 4 * DEADLINE };
 
 static struct test *tests;
 static char suite_folder[] = "/tmp/pgjobq-test.XXXXXX";

@@ -7,9 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    LONGEST_FIELD = 4096
-};
+enum { LONGEST_FIELD = 4096 };
 
 static double wall_clock(void)
 {

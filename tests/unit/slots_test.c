@@ -6,11 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    JOBS = 2,
-    VICTIM = 1,
-    HEIR = 2
-};
+enum { JOBS = 2, VICTIM = 1, HEIR = 2 };
 
 static struct slots *offered(int jobs)
 {

@@ -189,9 +189,7 @@ static long peak_kb(pid_t pid)
 
 DB_TEST(large_payloads_after_tiny_ones_do_not_pile_up_in_memory)
 {
-    enum {
-        PAYLOAD_KB = 2048
-    };
+    enum { PAYLOAD_KB = 2048 };
     struct program *worker = start_worker("--quiet");
     dispatch_many(2000, "ok", "default");
     await_sql("0", "select count(*) from pgjobq.jobs");
