@@ -16,15 +16,18 @@ enum column {
     ID,
     PLACE,
     XMIN,
-    QUEUE_NUMBER,
+    QUEUE_INDEX,
     TYPE,
-    ATTEMPTS,
+    SPENT,
     AVAILABLE_AT,
     BATCH_ID,
-    SHORTCUT,
+    CARE,
     PAYLOAD,
     DETAILS
 };
+
+/* As pgjobq.care_needed() says. */
+enum care { CARE_NONE, CARE_SETTLE, CARE_RESERVE };
 
 /* The shelf that one answer's payloads go on. */
 struct delivery {
@@ -47,6 +50,16 @@ static bool may_run_suspect(struct dispatcher *d)
            (d->search.suspect_since && is_due(d, d->search.suspect_since + SUSPECT_PATIENCE));
 }
 
+/* With a backlog of ordinary jobs, a claim also provides for runners that will soon be free. */
+static int jobs_ahead(const struct dispatcher *d)
+{
+    const struct search *search = &d->search;
+    if (!d->settings->shortcut || !d->pace.expects_jobs || !search->last_row_allowed ||
+        search->last_type->at_most_once)
+        return 0;
+    return pjq_pace_jobs_ahead(d->settings->concurrency, search->usual_trip, search->usual_run);
+}
+
 bool pjq_claim_plan(struct dispatcher *d, bool may_open_round)
 {
     struct search *search = &d->search;
@@ -56,13 +69,11 @@ bool pjq_claim_plan(struct dispatcher *d, bool may_open_round)
     if (d->stopping || d->held_back || search->alone || !lease_is_fresh ||
         (search->suspect_since && !may_run_suspect(d)))
         return false;
-    int idle = pjq_runs_idle(d);
-    if (idle == 0 || !is_due(d, MAX(d->pace.poll_at, search->quiet_until)))
-        return false;
-
     /* A round that finds nothing takes a second trip to close, so it is only for a likely find. */
     bool round = d->pace.expects_jobs && !search->suspect_since && allows_shortcut(d);
-    if (round && !may_open_round)
+    int idle = pjq_runs_idle(d) + (round ? 0 : jobs_ahead(d));
+    if (idle <= 0 || !is_due(d, MAX(d->pace.poll_at, search->quiet_until)) ||
+        (round && !may_open_round))
         return false;
     int room = pjq_ledger_tidy(&d->ledger), ring_room = pjq_slots_room(d->slots);
     int wanted = MIN(round ? search->round_size : idle, MIN(room, ring_room));
@@ -131,7 +142,8 @@ static bool offer(struct dispatcher *d, struct delivery *delivery, struct held *
     pjq_ledger_shelve(&d->ledger, job, delivery->shelf);
     pjq_ledger_move(&d->ledger, job, STAGE_OFFERED);
     pjq_slots_offer(d->slots, job->slot);
-    delivery->offers++;
+    if (delivery->offers++ < d->settings->concurrency)
+        pjq_slots_wake(d->slots, 1);
     return true;
 }
 
@@ -153,15 +165,15 @@ static struct held *hold(struct dispatcher *d, const PGresult *rows, int row)
     job->batch_id = pjq_result_int(rows, row, BATCH_ID);
     memcpy(job->place, PQgetvalue(rows, row, PLACE), sizeof job->place);
     job->type = d->search.last_type;
-    job->queue = (int)pjq_result_int(rows, row, QUEUE_NUMBER) - 1;
-    job->plain = pjq_result_int(rows, row, SHORTCUT) == 2;
+    job->queue = (int)pjq_result_int(rows, row, QUEUE_INDEX);
+    job->plain = pjq_result_int(rows, row, CARE) == CARE_NONE;
     job->reserved_at = d->now;
     job->ready_since =
         d->now - MIN(now_ms - POSTGRES_EPOCH_MS - available_ms, LONGEST_MS) * MILLISECOND;
 
     job->details = details;
     job->run = (struct run){.ending = ENDED_UNSTARTED,
-                            .attempts = (int)pjq_result_int(rows, row, ATTEMPTS),
+                            .attempts = (int)pjq_result_int(rows, row, SPENT) + 1,
                             .at_most_once = job->type->at_most_once,
                             .first_started_ms = now_ms,
                             .now_ms = now_ms};
@@ -179,7 +191,7 @@ static bool take_row(struct dispatcher *d, struct delivery *delivery, const PGre
     size_t length = (size_t)PQgetlength(rows, row, PAYLOAD);
     if (!search->last_type || strcmp(search->last_type->name, name) != 0)
         search->last_type = pjq_registry_find(d->settings->registry, name);
-    search->last_row_allowed = payload && pjq_result_int(rows, row, SHORTCUT) > 0;
+    search->last_row_allowed = payload && pjq_result_int(rows, row, CARE) != CARE_RESERVE;
     search->largest_payload = MAX(search->largest_payload, length);
     bool in_round = d->exchange.locks_only;
     if (in_round && !allows_shortcut(d))
@@ -244,6 +256,8 @@ void pjq_claim_receive(struct dispatcher *d, const PGresult *rows)
     d->search.clock_offset_ms = pjq_details_int(summary, SEARCH_NOW) - d->now / MILLISECOND;
     if (found > 0)
         d->search.largest_payload = 0;
+    if (found > 0 && !d->exchange.locks_only)
+        d->search.usual_trip = pjq_pace_usual(d->search.usual_trip, d->now - d->exchange.sent_at);
 
     struct delivery delivery = {.shelf = pjq_ledger_free_shelf(&d->ledger)};
     pjq_ledger_tidy(&d->ledger);
@@ -252,7 +266,8 @@ void pjq_claim_receive(struct dispatcher *d, const PGresult *rows)
     bool outdated = d->now >= d->lease.heard_at + d->settings->lease;
     while (!outdated && taken < found && take_row(d, &delivery, rows, taken))
         taken++;
-    pjq_slots_wake(d->slots, MIN(delivery.offers, d->settings->concurrency));
+    if (delivery.offers > d->settings->concurrency) /* they may have caught up, and gone to sleep */
+        pjq_slots_wake(d->slots, d->settings->concurrency);
 
     d->round.offered = delivery.offers;
     note_summary(d, summary, found, taken);
@@ -275,8 +290,6 @@ void pjq_claim_receive_fetch(struct dispatcher *d, struct held *job, const PGres
     size_t length = (size_t)PQgetlength(payload, 0, 0);
     if (PQgetisnull(payload, 0, 0))
         pjq_runs_take_back(d, job);
-    else if (length > 0 && offer(d, &delivery, job, PQgetvalue(payload, 0, 0), length))
-        pjq_slots_wake(d->slots, 1);
-    else
+    else if (length == 0 || !offer(d, &delivery, job, PQgetvalue(payload, 0, 0), length))
         pjq_runs_end(d, job, ENDED_FAIL, "its payload is far over the limit of 16 MiB");
 }

@@ -38,6 +38,18 @@ int pjq_pace_payload_bytes(int rows)
     return MIN(CLAIM_BYTES / rows, LARGE_PAYLOAD);
 }
 
+int64_t pjq_pace_usual(int64_t usual, int64_t latest)
+{
+    return MAX(usual ? usual + (latest - usual) / 8 : latest, 1);
+}
+
+int pjq_pace_jobs_ahead(int concurrency, int64_t usual_trip, int64_t usual_run)
+{
+    /* A runner that has just missed one claim waits for the next, so for up to two trips. */
+    int64_t horizon = MIN(2 * usual_trip, AHEAD_TIME / 2);
+    return usual_run ? (int)MIN(concurrency * horizon / usual_run, concurrency - 1) : 0;
+}
+
 void pjq_pace_searching(struct pace *pace)
 {
     pace->poll_at = NEVER;

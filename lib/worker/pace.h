@@ -21,6 +21,16 @@ int pjq_pace_round_size(int started, int offered, int concurrency, size_t larges
 /* The largest payload that travels with a claim of so many rows. */
 int pjq_pace_payload_bytes(int rows);
 
+/* ---- Reserving ahead ---- */
+
+/* A job that was reserved ahead is given back if no runner has come free by then. */
+#define AHEAD_TIME (20 * MILLISECOND)
+
+/* A moving average of durations, where 0 is none yet. */
+int64_t pjq_pace_usual(int64_t usual, int64_t latest);
+/* How many busy runners should come free while a claim is under way. */
+int pjq_pace_jobs_ahead(int concurrency, int64_t usual_trip, int64_t usual_run);
+
 /* ---- Polling ---- */
 
 /* Start from {.sleep = ...}. */

@@ -42,6 +42,7 @@ static void note_duration(struct dispatcher *d, struct held *job, int64_t durati
     int *streak = &d->search.streaks[job->type - d->settings->registry->types];
     *streak = pjq_pace_streak(*streak, duration);
     job->duration = duration;
+    d->search.usual_run = pjq_pace_usual(d->search.usual_run, duration);
     if (d->settings->rest)
         d->pool.members[job->runner].rests_until = d->now + d->settings->rest;
 }
@@ -104,6 +105,15 @@ static void collect(struct dispatcher *d, struct held *job)
         watch_clock(d, job);
 }
 
+/* Jobs must not wait here, behind runs that take longer than usual, while other workers idle. */
+static void give_back_surplus(struct dispatcher *d)
+{
+    FOR_EACH_HELD (job, &d->ledger)
+        if (job->stage == STAGE_OFFERED && job->grip == GRIP_RESERVED &&
+            is_due(d, job->reserved_at + AHEAD_TIME) && pjq_runs_take_back(d, job))
+            d->search.usual_run = 0;
+}
+
 void pjq_runs_collect(struct dispatcher *d)
 {
     if (pjq_ledger_unfinished(&d->ledger) == 0)
@@ -111,6 +121,8 @@ void pjq_runs_collect(struct dispatcher *d)
     FOR_EACH_HELD (job, &d->ledger)
         if (job->stage == STAGE_OFFERED || job->stage == STAGE_RUNNING)
             collect(d, job);
+    if (d->ledger.in_stage[STAGE_RUNNING] >= d->settings->concurrency)
+        give_back_surplus(d);
 }
 
 bool pjq_runs_take_back(struct dispatcher *d, struct held *job)
@@ -222,5 +234,5 @@ int pjq_runs_idle(struct dispatcher *d)
     for (int i = 0; i < d->settings->concurrency; i++)
         able +=
             d->pool.members[i].state == MEMBER_READY && is_due(d, d->pool.members[i].rests_until);
-    return MAX(able - pjq_ledger_unfinished(&d->ledger), 0);
+    return able - pjq_ledger_unfinished(&d->ledger);
 }

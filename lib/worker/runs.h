@@ -16,7 +16,7 @@ bool pjq_runs_take_back(struct dispatcher *d, struct held *job);
 void pjq_runs_start_runners(struct dispatcher *d);
 void pjq_runs_read_notes(struct dispatcher *d);
 void pjq_runs_reap(struct dispatcher *d, int runner);
-/* Runners that could start a job now. */
+/* Runners that could start a job now; negative if jobs are waiting for one. */
 int pjq_runs_idle(struct dispatcher *d);
 
 #endif

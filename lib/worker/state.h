@@ -28,10 +28,11 @@ struct search {
     bool last_row_allowed; /* the next job is probably like the last one */
     size_t largest_payload;
     int round_size;
-    char *bookmarks;       /* opaque; where to go on in queues whose head is dear */
-    int64_t quiet_until;   /* no claims before this */
-    int64_t suspect_since; /* a job that must run alone is next, or 0 */
-    bool alone;            /* such a job is running */
+    int64_t usual_trip, usual_run; /* how long a claim and a job take; 0 if unknown */
+    char *bookmarks;               /* opaque; where to go on in queues whose head is dear */
+    int64_t quiet_until;           /* no claims before this */
+    int64_t suspect_since;         /* a job that must run alone is next, or 0 */
+    bool alone;                    /* such a job is running */
     bool found_empty;
     int64_t member_ended_at; /* the last end of a batch's member */
     int64_t jobs_left;       /* of max_jobs */

@@ -141,15 +141,26 @@ end $$;
 
 comment on function pgjobq.choose_jobs is 'Internal: locks the next jobs that may start.';
 
--- With a token, reserves up to `wanted` jobs. Without one it only locks them, and `shortcut` says
--- which may run like that (1), and of those, which end_round() can finish (2). The last row has no
--- id, and its `details` sum up the search.
+create or replace function pgjobq.care_needed(
+    followed boolean, options jsonb, gates text[], losses smallint
+) returns integer
+language sql immutable as $$
+    select case when gates is not null or losses is not null or options ? 'unique_until_started'
+                then 2
+                when not pgjobq.is_plain(followed, options, gates) then 1 end
+$$;
+
+comment on function pgjobq.care_needed is
+    'Internal: 2 if a job must be reserved before it starts, 1 if only to be settled, else null.';
+
+-- With a token, reserves up to `wanted` jobs, and without one only locks them. The usual zeros go
+-- as nulls, which cost less to send. The last row has no id, and its `details` sum up the search.
 create or replace function pgjobq.claim(
     worker bigint, new_token bigint, queues text[], types text[], held bigint[], wanted integer,
     payload_bytes integer, alone boolean, horizon_ms bigint, bookmarks jsonb
 ) returns table (
-    id bigint, place tid, version xid, queue_number integer, type text, attempts integer,
-    available_at timestamptz, batch_id bigint, shortcut integer, payload text, details text[]
+    id bigint, place tid, version xid, queue_index integer, type text, spent integer,
+    available_at timestamptz, batch_id bigint, care integer, payload text, details text[]
 )
 language plpgsql security definer set search_path = pg_catalog, pg_temp
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off
@@ -184,11 +195,9 @@ begin
 
         if head.first_id is not null and new_token is null then
             return query
-                select j.id, j.place, j.version, number, j.type::text, j.attempts + 1,
-                       j.available_at, j.batch_id,
-                       case when j.gates is not null or j.losses is not null
-                                 or j.options ? 'unique_until_started' then 0
-                            when pgjobq.is_plain(j.followed, j.options, j.gates) then 2 else 1 end,
+                select j.id, j.place, j.version, nullif(number - 1, 0), j.type::text,
+                       nullif(j.attempts, 0), j.available_at, j.batch_id,
+                       pgjobq.care_needed(j.followed, j.options, j.gates, j.losses),
                        pgjobq.text_within(j.payload, payload_bytes),
                        pgjobq.run_details(j.options, j.errors, j.losses, j.started_at, j.checkpoint)
                 from (select ctid as place, xmin as version, *
@@ -212,10 +221,9 @@ begin
                                  when not j.options ? 'unique_until_started' then j.dedupe_key end
                 from pgjobq.places(choice.chosen) p
                 where j.ctid = p.place
-                returning j.id, j.ctid, j.xmin, number, j.type::text, j.attempts, j.available_at,
-                    j.batch_id,
-                    case when j.gates is not null or j.losses is not null
-                              or j.options ? 'unique_until_started' then 0 else 1 end,
+                returning j.id, j.ctid, j.xmin, number - 1, j.type::text, j.attempts - 1,
+                    j.available_at, j.batch_id,
+                    pgjobq.care_needed(j.followed, j.options, j.gates, j.losses),
                     pgjobq.text_within(j.payload, payload_bytes),
                     pgjobq.run_details(j.options, j.errors, j.losses, j.started_at, j.checkpoint);
             get diagnostics found_rows = row_count;
