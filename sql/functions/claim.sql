@@ -153,6 +153,20 @@ $$;
 comment on function pgjobq.care_needed is
     'Internal: 2 if a job must be reserved before it starts, 1 if only to be settled, else null.';
 
+-- SKIP LOCKED asks the lock manager about each row of other workers' rounds. Comparing xmax first
+-- is cheaper, and what it misses is still skipped. A snapshot lists no ids above its xmax.
+create or replace function pgjobq.running_transactions() returns xid[]
+language plpgsql as $$
+declare
+    newest bigint := pg_snapshot_xmax(pg_current_snapshot())::text;
+begin
+    return array((select xid(x) from pg_snapshot_xip(pg_current_snapshot()) x limit 16)
+                 union all
+                 select xid(n::text::xid8) from generate_series(newest, newest + 3) n);
+end $$;
+
+comment on function pgjobq.running_transactions is 'Internal: some that have not ended yet.';
+
 -- With a token, reserves up to `wanted` jobs, and without one only locks them. The usual zeros go
 -- as nulls, which cost less to send. The last row has no id, and its `details` sum up the search.
 create or replace function pgjobq.claim(
@@ -175,6 +189,7 @@ declare
     found_rows integer;
     head record;
     choice record;
+    lockers xid[] := case when wanted > 256 then pgjobq.running_transactions() else '{}' end;
     obstacle text;
     alarm_at timestamptz;
     limit_opens_soon boolean;
@@ -204,7 +219,8 @@ begin
                       from pgjobq.jobs
                       where queue = queues[number] and reserved_by is null and waits_for is null
                         and (available_at, id) >= (head.first_at, head.first_id)
-                        and available_at <= moment and type = any (types) and id <> all (held)
+                        and available_at <= moment and xmax <> all (lockers)
+                        and type = any (types) and id <> all (held)
                       order by available_at, id
                       limit wanted - taken
                       for update skip locked) j;
