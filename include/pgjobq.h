@@ -263,7 +263,7 @@ typedef struct {
     int64_t lease_ms;  /* silence after which the worker counts as dead; default 15 s */
     const char *name;
     const char *listen_db; /* a direct connection for LISTEN, when `conninfo` is a pooler's */
-    bool no_shortcut;      /* reserves even quick jobs before they start */
+    bool no_shortcut;      /* reserves each job, and only for a runner that is idle */
     /* Runners are processes, and the dispatcher runs inside pgjobq_worker_wait(). Only for a
      * program with one thread. */
     bool forked;

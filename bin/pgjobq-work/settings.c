@@ -57,7 +57,7 @@ static const struct flag flags[] = {
     FLAG("listen-db", FLAG_TEXT, settings.worker.listen_db, "CONNINFO",
          "a direct connection for LISTEN, when --db is a pooler"),
     FLAG("no-shortcut", FLAG_SWITCH, settings.worker.no_shortcut, NULL,
-         "reserves even quick jobs before they start"),
+         "reserves each job, and only for a runner that is idle"),
     FLAG("json", FLAG_SWITCH, settings.json, NULL, "logs JSON Lines"),
     FLAG("quiet", FLAG_SWITCH, settings.quiet, NULL, "logs only warnings"),
     {0}};

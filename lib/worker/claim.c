@@ -71,13 +71,14 @@ bool pjq_claim_plan(struct dispatcher *d, bool may_open_round)
         return false;
     /* A round that finds nothing takes a second trip to close, so it is only for a likely find. */
     bool round = d->pace.expects_jobs && !search->suspect_since && allows_shortcut(d);
-    int idle = pjq_runs_idle(d) + (round ? 0 : jobs_ahead(d));
-    if (idle <= 0 || !is_due(d, MAX(d->pace.poll_at, search->quiet_until)) ||
+    int ahead = round ? 0 : jobs_ahead(d), idle = pjq_runs_idle(d) + ahead;
+    if (idle <= ahead / 2 || !is_due(d, MAX(d->pace.poll_at, search->quiet_until)) ||
         (round && !may_open_round))
         return false;
     int room = pjq_ledger_tidy(&d->ledger), ring_room = pjq_slots_room(d->slots);
     int wanted = MIN(round ? search->round_size : idle, MIN(room, ring_room));
     d->exchange.locks_only = round;
+    d->exchange.reserves_ahead = ahead > 0;
     d->exchange.wanted = (int)MIN(wanted, search->jobs_left);
     return d->exchange.wanted > 0;
 }
@@ -100,10 +101,11 @@ void pjq_claim_send(struct dispatcher *d)
     pjq_param_int(&params, exchange->wanted);
     pjq_param_int(&params, pjq_pace_payload_bytes(exchange->wanted));
     pjq_param_int(&params, may_run_suspect(d));
+    pjq_param_int(&params, exchange->reserves_ahead);
     pjq_param_int(&params, d->settings->sleep / MILLISECOND);
     pjq_param_text(&params, d->search.bookmarks);
     exchange->claim.statement = pjq_link_send_prepared(
-        &d->line.link, "select * from pgjobq.claim($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+        &d->line.link, "select * from pgjobq.claim($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
         &params);
     pjq_array_free(&held);
     pjq_pace_searching(&d->pace);
@@ -225,6 +227,7 @@ static void note_summary(struct dispatcher *d, const struct details *summary, in
 {
     struct search *search = &d->search;
     const char *obstacle = summary->texts[SEARCH_OBSTACLE];
+    search->last_row_allowed &= !obstacle;
     bool suspect = obstacle && strcmp(obstacle, "suspect") == 0 && !search->alone;
     search->suspect_since = !suspect ? 0 : search->suspect_since ? search->suspect_since : d->now;
 

@@ -21,7 +21,7 @@ static bool allocate(struct dispatcher *d)
 {
     const struct settings *settings = d->settings;
     /* Room for a round, and for the unsaved outcomes of the one before. Then claiming stops. */
-    int capacity = 2 * MAX_ROUND + settings->concurrency, shelves = 2 * settings->concurrency + 1;
+    int capacity = 2 * MAX_ROUND + settings->concurrency, shelves = 4 * settings->concurrency;
     pjq_settings_list(settings, &d->queues, &d->types);
     d->search.streaks = calloc(settings->registry->type_count, sizeof(int));
     d->fds = calloc(FD_RUNNERS + (size_t)settings->concurrency, sizeof *d->fds);

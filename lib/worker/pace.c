@@ -45,9 +45,9 @@ int64_t pjq_pace_usual(int64_t usual, int64_t latest)
 
 int pjq_pace_jobs_ahead(int concurrency, int64_t usual_trip, int64_t usual_run)
 {
-    /* A runner that has just missed one claim waits for the next, so for up to two trips. */
-    int64_t horizon = MIN(2 * usual_trip, AHEAD_TIME / 2);
-    return usual_run ? (int)MIN(concurrency * horizon / usual_run, concurrency - 1) : 0;
+    /* Enough for the trip, for the wait until it is worth making, and for their variation. */
+    int64_t horizon = MIN(4 * usual_trip, AHEAD_TIME / 3);
+    return usual_run ? (int)MIN(concurrency * horizon / usual_run, 3 * (concurrency - 1)) : 0;
 }
 
 void pjq_pace_searching(struct pace *pace)

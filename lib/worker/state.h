@@ -57,7 +57,7 @@ struct part {
 
 struct exchange {
     struct part reserve, finish, strays, settle, fetch, claim;
-    bool locks_only, is_bare_search;
+    bool locks_only, reserves_ahead, is_bare_search;
     int wanted;
     int64_t sent_at, timeout;
     int settle_limit;

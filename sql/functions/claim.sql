@@ -97,22 +97,23 @@ comment on function pgjobq.find_head is
     'Internal: the oldest ready job that a worker could run, and where to look the next time.';
 
 -- Locks ready jobs and picks those that may start. `obstacle` says why the rest must wait:
--- 'suspect' for a job that was lost twice and runs alone, 'parking' while a full limit's jobs are
--- being moved out of the way.
+-- 'suspect' for a job that was lost twice and runs alone, 'limited' for one that must start at once
+-- and so cannot be reserved `ahead`, 'parking' while a full limit's jobs are moved out of the way.
 create or replace function pgjobq.choose_jobs(
     queue_name text, types text[], held bigint[], from_at timestamptz, from_id bigint,
-    moment timestamptz, wanted integer, alone boolean, out chosen bigint[], out obstacle text
+    moment timestamptz, wanted integer, alone boolean, ahead boolean,
+    out chosen bigint[], out obstacle text
 )
 language plpgsql as $$
 declare
     reach integer := wanted;
     locked integer;
     suspect integer;
-    gated boolean;
+    gated integer;
 begin
     for pass in 1..6 loop
         select coalesce(array_agg(c.id), '{}'), array_position(array_agg(c.losses), 2::smallint),
-               bool_or(c.gates is not null)
+               array_position(array_agg(c.gates is not null), true)
         into chosen, suspect, gated
         from (select id, losses, gates
               from pgjobq.jobs
@@ -128,8 +129,14 @@ begin
             chosen := chosen[:case when suspect = 1 and alone then 1 else suspect - 1 end];
             obstacle := 'suspect';
         end if;
-        chosen := case when gated then coalesce(pgjobq.admit(chosen, wanted), '{}')
-                  else chosen[:wanted] end;
+        if gated is null then
+            chosen := chosen[:wanted];
+        elsif ahead then
+            chosen := chosen[:gated - 1];
+            obstacle := coalesce(obstacle, 'limited');
+        else
+            chosen := coalesce(pgjobq.admit(chosen, wanted), '{}');
+        end if;
         if obstacle is not null or locked < reach or cardinality(chosen) = wanted then
             return;
         end if;
@@ -171,14 +178,14 @@ comment on function pgjobq.running_transactions is 'Internal: some that have not
 -- as nulls, which cost less to send. The last row has no id, and its `details` sum up the search.
 create or replace function pgjobq.claim(
     worker bigint, new_token bigint, queues text[], types text[], held bigint[], wanted integer,
-    payload_bytes integer, alone boolean, horizon_ms bigint, bookmarks jsonb
+    payload_bytes integer, alone boolean, ahead boolean, horizon_ms bigint, bookmarks jsonb
 ) returns table (
     id bigint, place tid, version xid, queue_index integer, type text, spent integer,
     available_at timestamptz, batch_id bigint, care integer, payload text, details text[]
 )
 language plpgsql security definer set search_path = pg_catalog, pg_temp
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off
-set enable_sort = off set jit = off set lock_timeout = '200ms' as $$
+set enable_sort = off set jit = off set lock_timeout = '200ms' set work_mem = '16MB' as $$
 #variable_conflict use_column
 declare
     paused text[] := array(select p.queue from pgjobq.paused_queues p);
@@ -227,7 +234,7 @@ begin
             get diagnostics found_rows = row_count;
         elsif head.first_id is not null then
             choice := pgjobq.choose_jobs(queues[number], types, held, head.first_at, head.first_id,
-                                         moment, wanted - taken, alone and taken = 0);
+                                         moment, wanted - taken, alone and taken = 0, ahead);
             obstacle := choice.obstacle;
             return query
                 update pgjobq.jobs j

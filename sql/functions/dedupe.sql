@@ -20,11 +20,16 @@ begin
     select t.id, coalesce(t.payload, '{}'), 'unique:' || t.key,
            coalesce(template.options, '{}') || jsonb_build_object('unique_key', t.key),
            template.queue, template.type, template.available_at, template.batch_id, template.gates,
-           template.waits_for, template.announce
+           template.waits_for, template.announce and cardinality(ids) = 1
     from (select * from unnest(ids, payloads, keys) as u (id, payload, key)
           order by u.key collate "C", u.id) t
     on conflict (dedupe_key, type) where dedupe_key is not null do nothing;
     get diagnostics added = row_count;
+    -- One notice will do, but which rows get in is known only now.
+    if template.announce and cardinality(ids) > 1 and added > 0 then
+        update pgjobq.jobs set announce = true
+        where ctid = (select place from pgjobq.places(ids) limit 1);
+    end if;
     if added = cardinality(ids) then
         return ids;
     end if;

@@ -147,3 +147,15 @@ DB_TEST(open_duplicate_dispatch_does_not_hold_up_the_job)
     work("--quiet");
     assert_sql("0", "select count(*) from pgjobq.jobs");
 }
+
+DB_TEST(bulk_dispatch_wakes_workers_whichever_keys_were_free)
+{
+    sql("select pgjobq.dispatch('job', unique_key => 'a')");
+    PGconn *listener = db_connect("");
+    sql_on(listener, "listen pgjobq");
+    sql("select pgjobq.dispatch_many('job', '{1,2,3}', unique_keys => '{a,b,c}')");
+    sql_on(listener, "select");
+    PGnotify *notice = PQnotifies(listener);
+    ck_assert_ptr_nonnull(notice);
+    PQfreemem(notice);
+}

@@ -39,6 +39,20 @@ TEST_EACH(a_round_at_most_doubles_and_is_bounded_in_bytes, rounds)
     ck_assert_int_ge(pjq_pace_payload_bytes(rows), rounds[_i].payload);
 }
 
+static const struct {
+    int concurrency, trip, run, jobs;
+} lookaheads[] = {
+    {1, 1000, 100, 0},     {8, 1000, 0, 0},    {8, 1000, 1000000, 0},
+    {64, 1000, 10000, 25}, {8, 1000, 100, 21},
+};
+
+TEST_EACH(jobs_are_reserved_ahead_only_for_runners_that_will_soon_be_free, lookaheads)
+{
+    ck_assert_int_eq(
+        pjq_pace_jobs_ahead(lookaheads[_i].concurrency, lookaheads[_i].trip, lookaheads[_i].run),
+        lookaheads[_i].jobs);
+}
+
 /* The wait that follows a search at time 0. */
 static int64_t wait_after(struct pace *pace, enum finding finding, int64_t due_in)
 {
