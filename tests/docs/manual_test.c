@@ -77,3 +77,18 @@ TEST(every_c_name_in_the_pages_is_in_the_header)
                     "grep -ohP '\\b(pgjobq_\\w+(?=\\((?!3))|PGJOBQ_(?!DB|JOB_ID|ATTEMPT)\\w+)'"
                     " README man/*.3.md man/*.7.md");
 }
+
+TEST(pages_referred_to_exist)
+{
+    const char *missing =
+        run_ok(IN_SOURCE "grep -ohE 'pgjobq[a-z_-]*\\([137]\\)' README man/*.md | sort -u |"
+                         " sed 's|\\(.*\\)(\\(.\\))|man/\\1.\\2.md|' |"
+                         " while read -r page; do test -f \"$page\" || echo \"$page\"; done");
+    ck_assert_str_eq(missing, "");
+}
+
+TEST(readme_links_to_every_page_and_to_nothing_missing)
+{
+    assert_named_in("README", IN_SOURCE "ls man/*.md");
+    run_ok(IN_SOURCE "grep -oP '\\]\\(\\K(?!https:|#)[^)]+' README | xargs ls -d");
+}
