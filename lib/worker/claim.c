@@ -55,7 +55,7 @@ static int jobs_ahead(const struct dispatcher *d)
 {
     const struct search *search = &d->search;
     if (!d->settings->shortcut || !d->pace.expects_jobs || !search->last_row_allowed ||
-        search->last_type->at_most_once)
+        search->last_was_member || search->last_type->at_most_once)
         return 0;
     return pjq_pace_jobs_ahead(d->settings->concurrency, search->usual_trip, search->usual_run);
 }
@@ -194,6 +194,7 @@ static bool take_row(struct dispatcher *d, struct delivery *delivery, const PGre
     if (!search->last_type || strcmp(search->last_type->name, name) != 0)
         search->last_type = pjq_registry_find(d->settings->registry, name);
     search->last_row_allowed = payload && pjq_result_int(rows, row, CARE) != CARE_RESERVE;
+    search->last_was_member = !PQgetisnull(rows, row, BATCH_ID);
     search->largest_payload = MAX(search->largest_payload, length);
     bool in_round = d->exchange.locks_only;
     if (in_round && !allows_shortcut(d))

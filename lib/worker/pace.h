@@ -28,7 +28,7 @@ int pjq_pace_payload_bytes(int rows);
 
 /* A moving average of durations, where 0 is none yet. */
 int64_t pjq_pace_usual(int64_t usual, int64_t latest);
-/* How many busy runners should come free while a claim is under way. */
+/* How many jobs the runners should get through in the time of a few claims. */
 int pjq_pace_jobs_ahead(int concurrency, int64_t usual_trip, int64_t usual_run);
 
 /* ---- Polling ---- */

@@ -105,7 +105,7 @@ static void collect(struct dispatcher *d, struct held *job)
         watch_clock(d, job);
 }
 
-/* Jobs must not wait here, behind runs that take longer than usual, while other workers idle. */
+/* Jobs must not wait here, for a long run or an absent runner, while other workers idle. */
 static void give_back_surplus(struct dispatcher *d)
 {
     FOR_EACH_HELD (job, &d->ledger)
@@ -121,7 +121,7 @@ void pjq_runs_collect(struct dispatcher *d)
     FOR_EACH_HELD (job, &d->ledger)
         if (job->stage == STAGE_OFFERED || job->stage == STAGE_RUNNING)
             collect(d, job);
-    if (d->ledger.in_stage[STAGE_RUNNING] >= d->settings->concurrency)
+    if (pjq_runs_idle(d) < 0)
         give_back_surplus(d);
 }
 

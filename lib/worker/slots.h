@@ -16,7 +16,7 @@
 enum slot_state { SLOT_FREE, SLOT_OFFERED, SLOT_RUNNING, SLOT_DONE, SLOT_CONDEMNED };
 
 /* A shelf holds the payloads of one claim. It takes memory only as far as it is filled. */
-#define SHELF_SIZE ((size_t)32 * 1024 * 1024)
+#define SHELF_SIZE ((size_t)48 * 1024 * 1024)
 
 /* Written by the dispatcher before it offers. */
 struct task {

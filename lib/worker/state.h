@@ -26,6 +26,7 @@ struct search {
     int *streaks; /* by type */
     const struct type *last_type;
     bool last_row_allowed; /* the next job is probably like the last one */
+    bool last_was_member;
     size_t largest_payload;
     int round_size;
     int64_t usual_trip, usual_run; /* how long a claim and a job take; 0 if unknown */

@@ -97,8 +97,9 @@ comment on function pgjobq.find_head is
     'Internal: the oldest ready job that a worker could run, and where to look the next time.';
 
 -- Locks ready jobs and picks those that may start. `obstacle` says why the rest must wait:
--- 'suspect' for a job that was lost twice and runs alone, 'limited' for one that must start at once
--- and so cannot be reserved `ahead`, 'parking' while a full limit's jobs are moved out of the way.
+-- 'suspect' for a job that was lost twice and runs alone, 'parking' while a full limit's jobs are
+-- moved out of the way, and 'prompt' for one that cannot be reserved `ahead`: reserving it counts
+-- as its start, or its batch may be cancelled meanwhile.
 create or replace function pgjobq.choose_jobs(
     queue_name text, types text[], held bigint[], from_at timestamptz, from_id bigint,
     moment timestamptz, wanted integer, alone boolean, ahead boolean,
@@ -109,13 +110,16 @@ declare
     reach integer := wanted;
     locked integer;
     suspect integer;
-    gated integer;
+    prompt integer;
+    gated boolean;
 begin
     for pass in 1..6 loop
         select coalesce(array_agg(c.id), '{}'), array_position(array_agg(c.losses), 2::smallint),
-               array_position(array_agg(c.gates is not null), true)
-        into chosen, suspect, gated
-        from (select id, losses, gates
+               array_position(array_agg(c.gates is not null or c.batch_id is not null
+                                        or c.options ? 'unique_until_started'), true),
+               bool_or(c.gates is not null)
+        into chosen, suspect, prompt, gated
+        from (select id, losses, gates, batch_id, options
               from pgjobq.jobs
               where queue = queue_name and reserved_by is null and waits_for is null
                 and (available_at, id) >= (from_at, from_id) and available_at <= moment
@@ -129,13 +133,13 @@ begin
             chosen := chosen[:case when suspect = 1 and alone then 1 else suspect - 1 end];
             obstacle := 'suspect';
         end if;
-        if gated is null then
-            chosen := chosen[:wanted];
-        elsif ahead then
-            chosen := chosen[:gated - 1];
-            obstacle := coalesce(obstacle, 'limited');
-        else
+        if ahead and prompt is not null then
+            chosen := chosen[:prompt - 1];
+            obstacle := coalesce(obstacle, 'prompt');
+        elsif gated then
             chosen := coalesce(pgjobq.admit(chosen, wanted), '{}');
+        else
+            chosen := chosen[:wanted];
         end if;
         if obstacle is not null or locked < reach or cardinality(chosen) = wanted then
             return;

@@ -142,7 +142,8 @@ begin
     else
         perform pgjobq.refuse(format('there is no job option "%s"', left(name, 100)));
     end if;
-    perform pgjobq.refuse(format('%s is %s; it must be %s', name, left(value::text, 100), expected));
+    perform pgjobq.refuse(format('%s is %s; it must be %s',
+                                 name, left(value::text, 100), expected));
 end $$;
 
 comment on function pgjobq.checked_option is 'Internal: one option in its stored form, or raises.';

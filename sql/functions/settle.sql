@@ -126,6 +126,7 @@ begin
         with freed as (
             update pgjobq.jobs j
             set reserved_by = null, reserved_at = null, token = null,
+                announce = o.action = 'again' and o.delay_ms is null,
                 started_at = coalesce(j.started_at,
                                       case when o.delay_ms is not null then j.reserved_at end),
                 attempts = j.attempts - (not o.spent)::integer,
@@ -165,7 +166,8 @@ begin
     end if;
     if cancelled_ids is not null then
         perform pgjobq.end_jobs(cancelled_ids, 'cancelled');
-        return query select array_position(ids, c)::bigint, 'cancelled' from unnest(cancelled_ids) c;
+        return query
+            select array_position(ids, c)::bigint, 'cancelled' from unnest(cancelled_ids) c;
     end if;
     if left_gates is not null then
         perform pgjobq.leave_gates(left_gates);
