@@ -6,6 +6,7 @@ man_sources = \
 	man/pgjobq-laravel.7.md \
 	man/pgjobq-limits.7.md \
 	man/pgjobq-operations.7.md \
+	man/pgjobq-performance.7.md \
 	man/pgjobq-sql.7.md \
 	man/pgjobq-tutorial.7.md \
 	man/pgjobq-web.1.md \
