@@ -40,7 +40,7 @@ AS_IF([test "$enable_sanitizers" != no],
 
 AC_ARG_ENABLE([coverage], [AS_HELP_STRING([--enable-coverage], [build for "make coverage"])])
 AS_IF([test "$enable_coverage" = yes],
-    [CHECKING_CFLAGS="$CHECKING_CFLAGS --coverage -fprofile-update=atomic"])
+    [CHECKING_CFLAGS="$CHECKING_CFLAGS --coverage -fprofile-update=atomic -DCOVERAGE"])
 AM_CONDITIONAL([COVERAGE], [test "$enable_coverage" = yes])
 
 AC_CONFIG_FILES([Makefile pgjobq.pc:lib/pgjobq.pc.in])

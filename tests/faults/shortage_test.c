@@ -1,8 +1,9 @@
 /* Too little memory in a client or a dispatcher, and too little disk on the server. */
 #include "faults/faults.h"
 
-/* Sanitizers bring an allocator of their own, which cannot be replaced. */
-#if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__
+/* Sanitizers bring an allocator of their own, which cannot be replaced, and gcov does not check its
+ * allocations. */
+#if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__ && !defined COVERAGE
 
 #define FAILING "env LD_PRELOAD=\"$BUILD_DIR/tests/faults/.libs/failing_malloc.so\" "
 /* After some failures libpq never gives its answer, and the call waits out its 30 s. */
