@@ -38,6 +38,7 @@ libpgjobq_core_la_SOURCES = \
 	lib/client/without_database.h \
 	lib/worker/chores.c lib/worker/chores.h \
 	lib/worker/claim.c lib/worker/claim.h \
+	lib/worker/delivery.c lib/worker/delivery.h \
 	lib/worker/details.c lib/worker/details.h \
 	lib/worker/dispatcher.c lib/worker/dispatcher.h \
 	lib/worker/events.c lib/worker/events.h \

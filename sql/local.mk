@@ -16,6 +16,8 @@ sql_functions = \
 	sql/functions/chain_parse.sql \
 	sql/functions/checkpoint.sql \
 	sql/functions/claim.sql \
+	sql/functions/claim_head.sql \
+	sql/functions/claim_row.sql \
 	sql/functions/cron.sql \
 	sql/functions/dedupe.sql \
 	sql/functions/dispatch.sql \

@@ -149,6 +149,11 @@ int pjq_link_send_prepared(struct link *link, const char *sql, const struct para
                                                        p->lengths, p->formats, p->binary_result));
 }
 
+void pjq_link_send_flush(struct link *link)
+{
+    note_sent(link, link->status == PGJOBQ_OK && PQsendFlushRequest(link->conn));
+}
+
 void pjq_link_submit(struct link *link, int64_t timeout)
 {
     link->state = LINK_AWAITING;
@@ -403,4 +408,10 @@ struct pollfd pjq_link_pollfd(const struct link *link)
 const PGresult *pjq_link_result(const struct link *link, int statement)
 {
     return statement >= 0 && statement < link->answered ? link->statements[statement].result : NULL;
+}
+
+void pjq_link_drop_result(struct link *link, int statement)
+{
+    PQclear(link->statements[statement].result);
+    link->statements[statement].result = NULL;
 }

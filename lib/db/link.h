@@ -9,7 +9,7 @@
 #include "db/error.h"
 #include "db/params.h"
 
-enum { LINK_BUSY = 100, MAX_STATEMENTS = 16, MAX_PREPARED = 16 };
+enum { LINK_BUSY = 100, MAX_STATEMENTS = 32, MAX_PREPARED = 16 };
 
 /* Start from {0} and connect, or from {.conn = conn, .borrowed = true}. */
 struct link {
@@ -55,6 +55,8 @@ bool pjq_link_alive(struct link *link);
 int pjq_link_send(struct link *link, const char *sql, const struct params *params);
 /* The same for a hot statement, which a direct link prepares. `sql` must be a constant. */
 int pjq_link_send_prepared(struct link *link, const char *sql, const struct params *params);
+/* Has the answers so far sent at once, rather than when the server's buffer fills. */
+void pjq_link_send_flush(struct link *link);
 void pjq_link_submit(struct link *link, int64_t timeout);
 
 /* Both return LINK_BUSY (advance only), PGJOBQ_OK, or with `link->error` set:
@@ -66,7 +68,9 @@ int pjq_link_advance(struct link *link);
 int pjq_link_wait(struct link *link);
 struct pollfd pjq_link_pollfd(const struct link *link);
 
-/* The result of a statement that succeeded, else NULL. Valid until the next exchange starts. */
+/* The result of a statement that has succeeded, else NULL. Valid until the next exchange starts. */
 const PGresult *pjq_link_result(const struct link *link, int statement);
+/* Frees such a result sooner. */
+void pjq_link_drop_result(struct link *link, int statement);
 
 #endif

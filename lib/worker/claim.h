@@ -1,4 +1,4 @@
-/* Asking the database for jobs, and offering them to the runners. */
+/* Asking the database for jobs. */
 #ifndef PGJOBQ_WORKER_CLAIM_H
 #define PGJOBQ_WORKER_CLAIM_H
 
@@ -7,10 +7,7 @@
 /* Whether to look for jobs now. If so, it sets the exchange's `wanted` and `locks_only`. */
 bool pjq_claim_plan(struct dispatcher *d, bool may_open_round);
 void pjq_claim_send(struct dispatcher *d);
-void pjq_claim_receive(struct dispatcher *d, const PGresult *rows);
-
-/* A large payload is fetched by itself, once its job is reserved. */
-void pjq_claim_send_fetch(struct dispatcher *d, struct held *job);
-void pjq_claim_receive_fetch(struct dispatcher *d, struct held *job, const PGresult *payload);
+/* Decides when to look next, once all of a claim's rows have been delivered. */
+void pjq_claim_conclude(struct dispatcher *d, const PGresult *rows);
 
 #endif

@@ -15,7 +15,7 @@ struct details *pjq_details_copy(const PGresult *rows, int row, int column)
 
 int64_t pjq_details_int(const struct details *details, int index)
 {
-    const char *text = details->texts[index];
+    const char *text = details ? details->texts[index] : NULL;
     return !text ? 0 : *text == 't' ? 1 : strtoll(text, NULL, 10);
 }
 
@@ -39,6 +39,7 @@ static int64_t time_limit(const struct details *details, int index)
 
 struct policy pjq_details_read(const struct details *details, struct run *run)
 {
+    run->attempts += (int)pjq_details_int(details, DETAIL_SPENT);
     run->errors = (int)pjq_details_int(details, DETAIL_ERRORS);
     run->losses = (int)pjq_details_int(details, DETAIL_LOSSES);
     if (details->texts[DETAIL_STARTED_AT])

@@ -7,6 +7,8 @@
 
 /* In the order of pgjobq.run_details(). */
 enum job_detail {
+    DETAIL_MUST_SETTLE,  /* its success needs more than a delete */
+    DETAIL_MUST_RESERVE, /* it may not start while it is only locked */
     DETAIL_TRIES,
     DETAIL_BACKOFF,
     DETAIL_RETRY_FOR,
@@ -14,6 +16,7 @@ enum job_detail {
     DETAIL_MAX_EXCEPTIONS,
     DETAIL_TIMEOUT,
     DETAIL_FAIL_ON_TIMEOUT,
+    DETAIL_SPENT,
     DETAIL_ERRORS,
     DETAIL_LOSSES,
     DETAIL_STARTED_AT,
@@ -23,7 +26,6 @@ enum job_detail {
 
 /* In the order at the end of pgjobq.claim(). */
 enum search_detail {
-    SEARCH_NOW,
     SEARCH_WAIT,
     SEARCH_ANY_READY,
     SEARCH_LIMIT_OPENS_SOON,
@@ -38,7 +40,8 @@ struct details {
 
 /* Copies an array out of a binary result, for the caller to free. NULL if memory ran out. */
 struct details *pjq_details_copy(const PGresult *rows, int row, int column);
-int64_t pjq_details_int(const struct details *details, int index); /* true is 1, and null is 0 */
+/* True is 1, and null is 0. So is everything in a NULL `details`. */
+int64_t pjq_details_int(const struct details *details, int index);
 /* Returns the job's own policy, and puts what its earlier runs left into `run`. */
 struct policy pjq_details_read(const struct details *details, struct run *run);
 

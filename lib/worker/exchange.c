@@ -2,6 +2,7 @@
 
 #include "worker/chores.h"
 #include "worker/claim.h"
+#include "worker/delivery.h"
 #include "worker/events.h"
 #include "worker/round.h"
 #include "worker/settle.h"
@@ -40,6 +41,7 @@ static void clear_parts(struct exchange *exchange)
                             &exchange->settle,  &exchange->fetch,  &exchange->claim};
     for (size_t i = 0; i < sizeof parts / sizeof(struct part *); i++)
         *parts[i] = (struct part){.statement = -1, .commit = -1, .jobs = parts[i]->jobs};
+    exchange->leaves_offers = false;
 }
 
 static struct held *job_to_fetch(struct dispatcher *d)
@@ -97,7 +99,7 @@ static bool send_writes_and_claim(struct dispatcher *d, bool may_open_round)
         if (settles)
             pjq_settle_send(d);
         if (large)
-            pjq_claim_send_fetch(d, large);
+            pjq_delivery_send_fetch(d, large);
         if (!shared)
             exchange->settle.commit = pjq_line_commit(&d->line);
     }
@@ -105,7 +107,9 @@ static bool send_writes_and_claim(struct dispatcher *d, bool may_open_round)
         if (!shared)
             pjq_line_begin(&d->line);
         pjq_claim_send(d);
-        if (!exchange->locks_only)
+        if (exchange->locks_only)
+            pjq_round_send_pieces(d);
+        else
             exchange->claim.commit = pjq_line_commit(&d->line);
         if (shared)
             exchange->settle.commit = exchange->claim.commit;
@@ -179,18 +183,40 @@ static void receive_writes(struct dispatcher *d)
         d->lease.has_strays &= exchange->strays.statement < 0;
         pjq_settle_receive(d);
         if (exchange->fetch.count > 0 && exchange->fetch.jobs[0]->stage == STAGE_FETCHING)
-            pjq_claim_receive_fetch(d, exchange->fetch.jobs[0],
-                                    pjq_link_result(link, exchange->fetch.statement));
+            pjq_delivery_receive_fetch(d, exchange->fetch.jobs[0],
+                                       pjq_link_result(link, exchange->fetch.statement));
     } else if (exchange->settle.count > 0 && !settle_never_ran) {
         pjq_settle_failed(d);
     }
+}
+
+/* The answer to the claim, if it has come and nothing has failed. All writes come before it. */
+static const PGresult *claimed_rows(const struct dispatcher *d)
+{
+    const struct link *link = &d->line.link;
+    return link->status == PGJOBQ_OK ? pjq_link_result(link, d->exchange.claim.statement) : NULL;
+}
+
+/* A round opens before its exchange is over, and this is then called again. */
+static void receive_so_far(struct dispatcher *d)
+{
+    const PGresult *rows = claimed_rows(d);
+    if (!d->round.open) {
+        receive_writes(d);
+        if (rows)
+            pjq_delivery_begin(d, rows);
+        if (rows && d->exchange.locks_only)
+            pjq_round_open(d);
+    }
+    if (rows && d->round.open)
+        pjq_round_receive_pieces(d);
 }
 
 static void receive_answers(struct dispatcher *d)
 {
     struct exchange *exchange = &d->exchange;
     const struct link *link = &d->line.link;
-    receive_writes(d);
+    receive_so_far(d);
 
     if (link->status != PGJOBQ_OK) {
         d->lease.has_strays |= exchange->claim.commit >= 0 && link->status != PGJOBQ_ABORTED;
@@ -202,11 +228,8 @@ static void receive_answers(struct dispatcher *d)
         return;
     }
     exchange->timeout = 0;
-    if (exchange->claim.statement >= 0) {
-        pjq_claim_receive(d, pjq_link_result(link, exchange->claim.statement));
-        if (exchange->locks_only)
-            pjq_round_open(d);
-    }
+    if (claimed_rows(d))
+        pjq_claim_conclude(d, claimed_rows(d));
 }
 
 static bool has_loose_jobs(struct dispatcher *d)
@@ -226,6 +249,8 @@ void pjq_exchange_receive(struct dispatcher *d, bool stirred)
     enum line_news news = pjq_line_advance(&d->line, d->now);
     if (news == LINE_ANSWERED)
         receive_answers(d);
+    else if (d->line.state == LINE_BUSY && d->exchange.locks_only && claimed_rows(d))
+        receive_so_far(d);
     else if (news == LINE_UNREACHABLE)
         pjq_tell_fault(d, &d->line, news);
     else if (news == LINE_CONNECTED && d->search.quiet_until)

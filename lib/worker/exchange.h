@@ -2,7 +2,7 @@
  *
  *     [reserve, delete; commit]      closes the open round
  *     [settle, reserve; commit]      saves outcomes, and reserves jobs for idle runners
- *     [lock]                         opens the next round
+ *     [lock, lock ...]               opens the next round
  */
 #ifndef PGJOBQ_WORKER_EXCHANGE_H
 #define PGJOBQ_WORKER_EXCHANGE_H

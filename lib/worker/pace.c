@@ -3,6 +3,8 @@
 #include <sys/param.h>
 
 enum { CLAIM_BYTES = 8 * 1024 * 1024, LARGE_PAYLOAD = 256 * 1024 };
+/* A piece is about half a millisecond of the server's time, and a row costs it as much as this. */
+enum { PIECE_BYTES = 256 * 1024, ROW_BYTES = 512 };
 
 /* Rows that another worker's round has locked are let go without a notice. */
 #define LOCKED_GAP (50 * MILLISECOND)
@@ -31,6 +33,12 @@ int pjq_pace_round_size(int started, int offered, int concurrency, size_t larges
     rows = MIN(MAX(rows, MAX(MIN_ROUND, concurrency)), MAX_ROUND);
     size_t affordable = CLAIM_BYTES / (largest_payload + largest_payload / 2 + 1);
     return (int)MAX(MIN((size_t)rows, affordable), 1);
+}
+
+int pjq_pace_pieces(int rows, size_t largest_payload)
+{
+    size_t pieces = howmany((size_t)rows * (ROW_BYTES + largest_payload), PIECE_BYTES);
+    return (int)MIN(pieces, (size_t)MIN(rows, MAX_PIECES));
 }
 
 int pjq_pace_payload_bytes(int rows)

@@ -7,7 +7,7 @@
 
 #define QUICK_RUN (2 * MILLISECOND)
 #define ROUND_TIME (10 * MILLISECOND)
-enum { QUICK_STREAK = 8, MIN_ROUND = 8, MAX_ROUND = 4096 };
+enum { QUICK_STREAK = 8, MIN_ROUND = 8, MAX_ROUND = 4096, MAX_PIECES = 8 };
 
 /* ---- The shortcut ---- */
 
@@ -18,6 +18,8 @@ int pjq_pace_streak(int streak, int64_t duration);
 bool pjq_pace_allows_shortcut(const struct type *type, int streak, bool row_allows);
 /* The rows to lock next, after a round in which `started` of `offered` jobs did. */
 int pjq_pace_round_size(int started, int offered, int concurrency, size_t largest_payload);
+/* In how many pieces a round's rows are fetched, so that the first can run meanwhile. */
+int pjq_pace_pieces(int rows, size_t largest_payload);
 /* The largest payload that travels with a claim of so many rows. */
 int pjq_pace_payload_bytes(int rows);
 

@@ -1,36 +1,82 @@
 #include "worker/round.h"
 
+#include "worker/delivery.h"
 #include "worker/events.h"
 #include "worker/runs.h"
 #include "worker/settle.h"
 
+#include <stdio.h>
+
+void pjq_round_send_pieces(struct dispatcher *d)
+{
+    int left = d->exchange.wanted;
+    int pieces = pjq_pace_pieces(left, d->search.largest_payload);
+    for (bool in_pieces = pieces > 1; pieces > 0; pieces--) {
+        char fetch[48];
+        snprintf(fetch, sizeof fetch, "fetch %d from pgjobq_round", left / pieces);
+        left -= left / pieces;
+        if (in_pieces)
+            pjq_link_send_flush(&d->line.link);
+        pjq_link_send(&d->line.link, fetch, &(struct params){.binary_result = true});
+    }
+}
+
 void pjq_round_open(struct dispatcher *d)
 {
     d->round.open = true;
-    d->round.ends_at = pjq_now() + ROUND_TIME;
-    d->bell_rang = false;
+    d->round.next_piece = d->exchange.claim.statement + 1;
+    pjq_slots_set(d->slots, FLAG_MEMBER_FAILED, false);
+}
+
+void pjq_round_receive_pieces(struct dispatcher *d)
+{
+    struct link *link = &d->line.link;
+    for (const PGresult *rows; (rows = pjq_link_result(link, d->round.next_piece));) {
+        d->bell_rang &= PQntuples(rows) == 0;
+        pjq_delivery_take(d, rows, PQntuples(rows));
+        pjq_link_drop_result(link, d->round.next_piece++);
+        d->round.ends_at = pjq_now() + ROUND_TIME;
+    }
 }
 
 bool pjq_round_is_over(struct dispatcher *d)
 {
-    if (d->stopping || d->round.offered == 0 || is_due(d, d->round.ends_at))
+    if (d->stopping || d->delivery.offers == 0 || is_due(d, d->round.ends_at))
         return true;
     /* The bell may also have been for a job of an earlier round. */
     return d->bell_rang &&
-           (d->ledger.in_stage[STAGE_OFFERED] == 0 || pjq_slots_get(d->slots, FLAG_ROUND_OVER));
+           (d->ledger.in_stage[STAGE_OFFERED] == 0 || pjq_slots_get(d->slots, FLAG_MEMBER_FAILED));
+}
+
+/* Takes back the round's offers, last first so that no runner overtakes the queue, until only
+ * `keep` are left. A batch's member never stays, as its batch may be cancelled. Returns how many
+ * had not started. */
+static int take_back_offers(struct dispatcher *d, int keep)
+{
+    int unstarted = 0;
+    for (int i = d->ledger.length - 1; i >= 0 && d->ledger.in_stage[STAGE_OFFERED] > 0; i--) {
+        struct held *job = d->ledger.order[i];
+        if (job->stage == STAGE_OFFERED && job->grip == GRIP_LOCKED)
+            unstarted += (d->ledger.in_stage[STAGE_OFFERED] <= keep && !job->batch_id) ||
+                         pjq_runs_take_back(d, job);
+    }
+    return unstarted;
 }
 
 void pjq_round_stop(struct dispatcher *d)
 {
-    pjq_slots_set(d->slots, FLAG_ROUND_OVER, true);
-    int started = d->round.offered;
-    FOR_EACH_HELD (job, &d->ledger)
-        if (job->grip == GRIP_LOCKED && pjq_runs_take_back(d, job))
-            started--;
+    struct search *search = &d->search;
+    int offered = d->delivery.offers, concurrency = d->settings->concurrency;
+    /* Runners that get on are left enough to bridge the trip to the next round. */
+    int keep = !d->stopping && d->ledger.in_stage[STAGE_OFFERED] < offered
+                   ? pjq_pace_jobs_ahead(concurrency, search->usual_trip, search->usual_run)
+                   : 0;
+    int started = offered - take_back_offers(d, keep);
     d->round.open = false;
-    d->search.round_size = pjq_pace_round_size(started, d->round.offered, d->settings->concurrency,
-                                               d->search.largest_payload);
-    if (started < d->round.offered)
+    d->exchange.leaves_offers = keep > 0 && d->ledger.in_stage[STAGE_OFFERED] > 0;
+    search->round_size =
+        pjq_pace_round_size(started, offered, concurrency, search->largest_payload);
+    if (started < offered)
         pjq_pace_searched(&d->pace, d->now, FOUND_MORE, 0);
 }
 
@@ -114,8 +160,8 @@ void pjq_round_receive(struct dispatcher *d)
 
 void pjq_round_break(struct dispatcher *d)
 {
-    if (d->round.open)
-        pjq_round_stop(d);
+    take_back_offers(d, 0);
+    d->round.open = false;
     FOR_EACH_HELD (job, &d->ledger) {
         if (job->grip == GRIP_LOCKED) {
             job->grip = GRIP_LOOSE;

@@ -4,9 +4,13 @@
 
 #include "worker/state.h"
 
+/* Adds to the exchange, after a claim: fetch its rows, in pieces if they are many. */
+void pjq_round_send_pieces(struct dispatcher *d);
 void pjq_round_open(struct dispatcher *d);
+/* Offers the pieces that have come, while the server locks the rest. */
+void pjq_round_receive_pieces(struct dispatcher *d);
 bool pjq_round_is_over(struct dispatcher *d);
-/* Takes back the offers that have not started. */
+/* Takes back the offers that have not started, but for a few that are to be reserved. */
 void pjq_round_stop(struct dispatcher *d);
 
 /* Adds to the exchange: reserve the started jobs with this grip, but for a round's plain successes,

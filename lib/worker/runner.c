@@ -74,7 +74,7 @@ static bool run_job(struct shift *shift)
 
     /* A member's failure may cancel its batch, and then the members behind it must not start. */
     if (task->in_round && task->batch_id && job.ending != ENDED_OK)
-        pjq_slots_set(slots, FLAG_ROUND_OVER, true);
+        pjq_slots_set(slots, FLAG_MEMBER_FAILED, true);
     *pjq_slots_report(slots, shift->slot) = (struct report){.ending = job.ending,
                                                             .delay_ms = job.delay_ms,
                                                             .duration = pjq_now() - started,

@@ -16,9 +16,9 @@ struct slot {
     struct report report;
 };
 
-/* Offers queue up in a ring, as generation << 32 | in_round << 31 | slot. The head is only a hint:
- * whoever finds it on an offer that is gone moves it on. */
-#define IN_ROUND (UINT64_C(1) << 31)
+/* Offers queue up in a ring, as generation << 32 | slot, with a mark on a round's batch members.
+ * The head is only a hint: whoever finds it on an offer that is gone moves it on. */
+#define ROUND_MEMBER (UINT64_C(1) << 31)
 
 struct slots {
     _Alignas(64) _Atomic uint64_t head;
@@ -126,7 +126,7 @@ struct slot_view pjq_slots_view(struct slots *slots, int slot)
 
 static struct slot *slot_of(struct slots *slots, uint64_t offer)
 {
-    return &slots->slots[offer & (IN_ROUND - 1)];
+    return &slots->slots[offer & (ROUND_MEMBER - 1)];
 }
 
 /* The oldest offer that still stands, or 0. */
@@ -153,8 +153,8 @@ void pjq_slots_offer(struct slots *slots, int index)
 {
     struct slot *slot = &slots->slots[index];
     uint32_t generation = (uint32_t)(atomic_load(&slot->word) >> 32) + 1;
-    uint64_t offer =
-        (uint64_t)MAX(generation, 1) << 32 | (slot->task.in_round ? IN_ROUND : 0) | (uint64_t)index;
+    uint64_t mark = slot->task.in_round && slot->task.batch_id ? ROUND_MEMBER : 0;
+    uint64_t offer = (uint64_t)MAX(generation, 1) << 32 | mark | (uint64_t)index;
     uint64_t tail = atomic_load(&slots->tail);
 
     atomic_store_explicit(&slot->started, 0, memory_order_relaxed);
@@ -166,7 +166,7 @@ void pjq_slots_offer(struct slots *slots, int index)
 int pjq_slots_take(struct slots *slots, int runner)
 {
     for (uint64_t offer; (offer = first_offer(slots));) {
-        if (offer & IN_ROUND && atomic_load(&slots->flags[FLAG_ROUND_OVER]))
+        if (offer & ROUND_MEMBER && atomic_load(&slots->flags[FLAG_MEMBER_FAILED]))
             break;
         struct slot *slot = slot_of(slots, offer);
         uint64_t offered = word_of(offer, 0, SLOT_OFFERED);

@@ -77,9 +77,9 @@ void pjq_slots_sleep(struct slots *slots);
 /* ---- For both ---- */
 
 enum slots_flag {
-    FLAG_STOPPING,   /* handlers should wrap up */
-    FLAG_QUIT,       /* idle runners should end */
-    FLAG_ROUND_OVER, /* no more of the round's offers may start */
+    FLAG_STOPPING,      /* handlers should wrap up */
+    FLAG_QUIT,          /* idle runners should end */
+    FLAG_MEMBER_FAILED, /* no more batch members may start in this round */
     FLAG_COUNT
 };
 void pjq_slots_set(struct slots *slots, enum slots_flag flag, bool value);

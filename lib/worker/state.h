@@ -25,7 +25,7 @@ struct lease {
 struct search {
     int *streaks; /* by type */
     const struct type *last_type;
-    bool last_row_allowed; /* the next job is probably like the last one */
+    bool last_row_allowed;
     bool last_was_member;
     size_t largest_payload;
     int round_size;
@@ -42,9 +42,16 @@ struct search {
     size_t shelved_bytes;    /* the most that a shelf has held since they were emptied */
 };
 
+/* The rows of the latest claim, whose payloads share a shelf. */
+struct delivery {
+    int found, taken, offers;
+    int shelf;
+    size_t used;
+};
+
 struct round {
     bool open;
-    int offered;
+    int next_piece; /* the statement whose rows are to come */
     int64_t ends_at;
     int64_t unbroken_since; /* the connection has been in a transaction since then */
 };
@@ -59,6 +66,7 @@ struct part {
 struct exchange {
     struct part reserve, finish, strays, settle, fetch, claim;
     bool locks_only, reserves_ahead, is_bare_search;
+    bool leaves_offers; /* it closes a round, and reserves some jobs that have not started */
     int wanted;
     int64_t sent_at, timeout;
     int settle_limit;
@@ -82,6 +90,7 @@ struct dispatcher {
     struct line line;
     struct lease lease;
     struct search search;
+    struct delivery delivery;
     struct round round;
     struct exchange exchange;
     struct shutdown shutdown;

@@ -1,0 +1,71 @@
+-- Where a worker starts to look in a queue. `types` is an object with a key for each of its own.
+
+create or replace function pgjobq.ready_jobs(
+    queue_name text, types jsonb, held bigint[], from_at timestamptz, from_id bigint,
+    until timestamptz
+) returns table (id bigint, available_at timestamptz)
+language sql stable as $$
+    select id, available_at
+    from pgjobq.jobs
+    where queue = queue_name and reserved_by is null and waits_for is null
+      and (available_at, id) >= (from_at, from_id) and available_at <= until
+      and types ? type and id <> all (held)
+    order by available_at, id
+$$;
+
+comment on function pgjobq.ready_jobs is 'Internal: a stretch of a queue, read without locks.';
+
+-- A queue's head fills with dead index entries and with other workers' types. While passing them
+-- is dear, a worker goes on from the oldest ready job that it saw, and scans from the head, which
+-- finds late commits, for only a twentieth of its time.
+create or replace function pgjobq.find_head(
+    queue_name text, types jsonb, held bigint[], moment timestamptz, inout bookmark jsonb,
+    out first_at timestamptz, out first_id bigint
+)
+language plpgsql as $$
+declare
+    began timestamptz := clock_timestamp();
+    until timestamptz := bookmark ->> 'until';
+    from_head boolean := until is null or until <= moment;
+    from_at timestamptz := case when from_head then '-infinity' else bookmark ->> 'at' end;
+    from_id bigint := case when from_head then 0 else (bookmark -> 'id')::bigint end;
+    cost interval;
+begin
+    select r.available_at, r.id into first_at, first_id
+    from pgjobq.ready_jobs(queue_name, types, held, from_at, from_id, moment) r
+    limit 1;
+
+    if from_head then
+        cost := clock_timestamp() - began;
+        until := case when cost > '1 ms' then began + least(cost * 20, '1 min') end;
+    end if;
+    if first_id is not null then
+        from_at := first_at;
+        from_id := first_id;
+    elsif from_at < moment - interval '1 s' then
+        from_at := moment - interval '1 s';
+        from_id := 0;
+    end if;
+    bookmark := case when until is not null
+                then jsonb_build_object('at', from_at, 'id', from_id, 'until', until) end;
+end $$;
+
+comment on function pgjobq.find_head is
+    'Internal: the oldest ready job that a worker could run, and where to look the next time.';
+
+-- SKIP LOCKED asks the lock manager about each row of other workers' rounds. Comparing xmax first
+-- is cheaper, and what it misses is still skipped. A snapshot lists no ids above its xmax.
+create or replace function pgjobq.other_transactions() returns xid[]
+language plpgsql as $$
+declare
+    own bigint := pg_current_xact_id()::text;
+    unlisted bigint := pg_snapshot_xmax(pg_current_snapshot())::text;
+begin
+    return array((select xid(x) from pg_snapshot_xip(pg_current_snapshot()) x limit 16)
+                 union all
+                 select xid(n::text::xid8)
+                 from generate_series(unlisted, least(own + 1, unlisted + 16)) n
+                 where n <> own);
+end $$;
+
+comment on function pgjobq.other_transactions is 'Internal: some that have not ended yet.';
