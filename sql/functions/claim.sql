@@ -27,7 +27,8 @@ begin
               from pgjobq.jobs
               where queue = queue_name and reserved_by is null and waits_for is null
                 and (available_at, id) >= (from_at, from_id) and available_at <= moment
-                and xmax <> all (lockers) and types ? type and id <> all (held)
+                and (xmax = '0' or xmax <> all (lockers))
+                and types ? type and id <> all (held)
               order by available_at, id
               limit reach
               for update skip locked) c;
@@ -147,7 +148,8 @@ begin
                          where queue = q.name and reserved_by is null and waits_for is null
                            and (available_at, id) >= (q.first_at, q.first_id)
                            and available_at <= moment
-                           and xmax <> all (lockers) and types ? type and id <> all (held)
+                           and (xmax = '0' or xmax <> all (lockers))
+                           and types ? type and id <> all (held)
                          order by available_at, id
                          for update skip locked) j
             where q.first_id is not null;

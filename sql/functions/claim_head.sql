@@ -54,7 +54,8 @@ comment on function pgjobq.find_head is
     'Internal: the oldest ready job that a worker could run, and where to look the next time.';
 
 -- SKIP LOCKED asks the lock manager about each row of other workers' rounds. Comparing xmax first
--- is cheaper, and what it misses is still skipped. A snapshot lists no ids above its xmax.
+-- is cheaper, and what it misses is still skipped. A snapshot lists no ids above its xmax,
+-- so the next few are added: those transactions will take rows before a cursor gets to them.
 create or replace function pgjobq.other_transactions() returns xid[]
 language plpgsql as $$
 declare
@@ -63,9 +64,8 @@ declare
 begin
     return array((select xid(x) from pg_snapshot_xip(pg_current_snapshot()) x limit 16)
                  union all
-                 select xid(n::text::xid8)
-                 from generate_series(unlisted, least(own + 1, unlisted + 16)) n
+                 select xid(n::text::xid8) from generate_series(unlisted, unlisted + 24) n
                  where n <> own);
 end $$;
 
-comment on function pgjobq.other_transactions is 'Internal: some that have not ended yet.';
+comment on function pgjobq.other_transactions is 'Internal: some that had not ended at this snapshot.';

@@ -195,10 +195,10 @@ set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bit
 set enable_sort = off set jit = off set lock_timeout = '200ms' as $$
 begin
     insert into pgjobq.history as h
-    select (jsonb_populate_record(null::pgjobq.history,
-               tally || jsonb_build_object('minute', date_trunc('minute', now())))).*
-    from jsonb_array_elements(tallies) tally
-    order by tally ->> 'queue', tally ->> 'type'
+    select date_trunc('minute', now()), succeeded, retried, failed, runs, run_ms, max_run_ms,
+           wait_ms, max_wait_ms, queue, type
+    from jsonb_populate_recordset(null::pgjobq.history, tallies)
+    order by queue, type
     on conflict (minute, queue, type) do update
     set succeeded = h.succeeded + excluded.succeeded, retried = h.retried + excluded.retried,
         failed = h.failed + excluded.failed, runs = h.runs + excluded.runs,
