@@ -32,8 +32,9 @@ void pjq_round_receive_pieces(struct dispatcher *d)
 {
     struct link *link = &d->line.link;
     for (const PGresult *rows; (rows = pjq_link_result(link, d->round.next_piece));) {
-        d->bell_rang &= PQntuples(rows) == 0;
+        int offers = d->delivery.offers;
         pjq_delivery_take(d, rows, PQntuples(rows));
+        d->bell_rang &= d->delivery.offers == offers;
         pjq_link_drop_result(link, d->round.next_piece++);
         d->round.ends_at = pjq_now() + ROUND_TIME;
     }
