@@ -27,9 +27,10 @@ bool pjq_pace_allows_shortcut(const struct type *type, int streak, bool row_allo
     return row_allows && streak >= QUICK_STREAK && !type->transactional && !type->at_most_once;
 }
 
-int pjq_pace_round_size(int started, int offered, int concurrency, size_t largest_payload)
+int pjq_pace_round_size(int size, int started, int offered, int concurrency, size_t largest_payload)
 {
-    int rows = started == offered ? 2 * started : started + started / 4;
+    /* One that ended before its first job says nothing of how many the runners can do. */
+    int rows = offered == 0 ? size / 2 : started == offered ? 2 * started : started + started / 4;
     rows = MIN(MAX(rows, MAX(MIN_ROUND, concurrency)), MAX_ROUND);
     size_t affordable = CLAIM_BYTES / (largest_payload + largest_payload / 2 + 1);
     return (int)MAX(MIN((size_t)rows, affordable), 1);

@@ -16,8 +16,9 @@ int pjq_pace_streak(int streak, int64_t duration);
 /* The one predicate: whether a job may run while its row is only locked. `row_allows` is what the
  * database says of the job, and that its payload is not large. */
 bool pjq_pace_allows_shortcut(const struct type *type, int streak, bool row_allows);
-/* The rows to lock next, after a round in which `started` of `offered` jobs did. */
-int pjq_pace_round_size(int started, int offered, int concurrency, size_t largest_payload);
+/* The rows to lock next, after a round of `size` in which `started` of `offered` jobs did. */
+int pjq_pace_round_size(int size, int started, int offered, int concurrency,
+                        size_t largest_payload);
 /* In how many pieces a round's rows are fetched, so that the first can run meanwhile. */
 int pjq_pace_pieces(int rows, size_t largest_payload);
 /* The largest payload that travels with a claim of so many rows. */

@@ -75,8 +75,8 @@ void pjq_round_stop(struct dispatcher *d)
     int started = offered - take_back_offers(d, keep);
     d->round.open = false;
     d->exchange.leaves_offers = keep > 0 && d->ledger.in_stage[STAGE_OFFERED] > 0;
-    search->round_size =
-        pjq_pace_round_size(started, offered, concurrency, search->largest_payload);
+    search->round_size = pjq_pace_round_size(search->round_size, started, offered, concurrency,
+                                             search->largest_payload);
     if (started < offered)
         pjq_pace_searched(&d->pace, d->now, FOUND_MORE, 0);
 }

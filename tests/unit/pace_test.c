@@ -24,19 +24,38 @@ TEST_EACH(only_a_type_seen_to_be_quick_takes_the_shortcut, shortcuts)
 }
 
 static const struct {
-    int started, offered, concurrency, payload, rows;
+    int size, started, offered, concurrency, payload, rows;
 } rounds[] = {
-    {0, 0, 1, 10, MIN_ROUND},       {1, 1, 64, 10, 64},
-    {100, 100, 1, 10, 200},         {100, 4000, 1, 10, 125},
-    {4000, 4000, 1, 10, MAX_ROUND}, {4000, 4000, 1, 100000, 55},
+    {MIN_ROUND, 0, 0, 1, 10, MIN_ROUND},  {1000, 0, 0, 1, 10, 500},
+    {1000, 0, 1000, 1, 10, MIN_ROUND},    {8, 1, 1, 64, 10, 64},
+    {100, 100, 100, 1, 10, 200},          {4000, 100, 4000, 1, 10, 125},
+    {4000, 4000, 4000, 1, 10, MAX_ROUND}, {4000, 4000, 4000, 1, 100000, 55},
 };
 
 TEST_EACH(a_round_at_most_doubles_and_is_bounded_in_bytes, rounds)
 {
-    int rows = pjq_pace_round_size(rounds[_i].started, rounds[_i].offered, rounds[_i].concurrency,
-                                   (size_t)rounds[_i].payload);
+    int rows = pjq_pace_round_size(rounds[_i].size, rounds[_i].started, rounds[_i].offered,
+                                   rounds[_i].concurrency, (size_t)rounds[_i].payload);
     ck_assert_int_eq(rows, rounds[_i].rows);
     ck_assert_int_ge(pjq_pace_payload_bytes(rows), rounds[_i].payload);
+}
+
+static const struct {
+    int rows, payload, pieces;
+} pieces[] = {
+    {1, 10, 1},
+    {80, 10, 1},
+    {1000, 10, 2},
+    {MAX_ROUND, 10, MAX_PIECES},
+    {1, 250000, 1},
+    {3, 262144, 3},
+    {55, 100000, MAX_PIECES},
+};
+
+TEST_EACH(a_large_round_comes_in_pieces_of_at_least_one_row, pieces)
+{
+    ck_assert_int_eq(pjq_pace_pieces(pieces[_i].rows, (size_t)pieces[_i].payload),
+                     pieces[_i].pieces);
 }
 
 static const struct {
