@@ -41,6 +41,14 @@ create table pgjobq.jobs (
     toast.vacuum_truncate = off
 );
 
+-- The default, pglz, takes most of the time of a large dispatch. Not every server has lz4.
+do $$
+begin
+    alter table pgjobq.jobs alter payload set compression lz4;
+exception when feature_not_supported then
+    null;
+end $$;
+
 create index jobs_claim on pgjobq.jobs (queue, available_at, id)
     where reserved_by is null and waits_for is null;
 create index jobs_reserved on pgjobq.jobs (reserved_by) where reserved_by is not null;
