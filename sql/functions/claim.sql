@@ -77,13 +77,14 @@ declare
     moment timestamptz := clock_timestamp();
     next_at timestamptz := moment + horizon_ms * interval '1 ms';
     types jsonb := jsonb_object(type_names, type_names);
+    any_ready boolean := false;
     taken integer := 0;
     first_ats timestamptz[] := array_fill(null::timestamptz, array[cardinality(queues)]);
     first_ids bigint[] := array_fill(null::bigint, array[cardinality(queues)]);
     round refcursor := 'pgjobq_round';
     head record;
     choice record;
-    lockers xid[]; -- null until a ready job is seen
+    lockers xid[] := '{}';
     obstacle text;
     alarm_at timestamptz;
     limit_opens_soon boolean;
@@ -99,8 +100,9 @@ begin
         bookmarks := case when head.bookmark is null then nullif(bookmarks - queues[number], '{}')
                      else coalesce(bookmarks, '{}')
                           || jsonb_build_object(queues[number], head.bookmark) end;
+        any_ready := any_ready or head.first_id is not null;
 
-        if head.first_id is not null and lockers is null then
+        if lockers = '{}' and (head.was_locked or head.first_id is not null and wanted > 256) then
             lockers := pgjobq.other_transactions();
         end if;
         if head.first_id is not null and new_token is null then
@@ -170,8 +172,7 @@ begin
     end if;
     available_at := moment;
     details := array[(date_part('epoch', next_at - clock_timestamp()) * 1000000)::bigint::text,
-                     (lockers is not null)::text, limit_opens_soon::text, obstacle,
-                     bookmarks::text];
+                     any_ready::text, limit_opens_soon::text, obstacle, bookmarks::text];
     return next;
 end $$;
 

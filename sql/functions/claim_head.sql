@@ -3,9 +3,9 @@
 create or replace function pgjobq.ready_jobs(
     queue_name text, types jsonb, held bigint[], from_at timestamptz, from_id bigint,
     until timestamptz
-) returns table (id bigint, available_at timestamptz)
+) returns table (id bigint, available_at timestamptz, was_locked boolean)
 language sql stable as $$
-    select id, available_at
+    select id, available_at, xmax <> '0'
     from pgjobq.jobs
     where queue = queue_name and reserved_by is null and waits_for is null
       and (available_at, id) >= (from_at, from_id) and available_at <= until
@@ -20,7 +20,7 @@ comment on function pgjobq.ready_jobs is 'Internal: a stretch of a queue, read w
 -- finds late commits, for only a twentieth of its time.
 create or replace function pgjobq.find_head(
     queue_name text, types jsonb, held bigint[], moment timestamptz, inout bookmark jsonb,
-    out first_at timestamptz, out first_id bigint
+    out first_at timestamptz, out first_id bigint, out was_locked boolean
 )
 language plpgsql as $$
 declare
@@ -31,7 +31,7 @@ declare
     from_id bigint := case when from_head then 0 else (bookmark -> 'id')::bigint end;
     cost interval;
 begin
-    select r.available_at, r.id into first_at, first_id
+    select r.available_at, r.id, r.was_locked into first_at, first_id, was_locked
     from pgjobq.ready_jobs(queue_name, types, held, from_at, from_id, moment) r
     limit 1;
 
