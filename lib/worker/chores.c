@@ -32,7 +32,7 @@ void pjq_chores_send(struct dispatcher *d)
         json_object_put(tallies);
         d->history_at = d->now + HISTORY_GAP;
     } else if (!d->retiring) {
-        send_chore(d, "select pgjobq.recover()", NULL);
+        send_chore(d, "select pgjobq.end_sessions(pgjobq.recover())", NULL);
         send_chore(d, "select pgjobq.sweep()", NULL);
         d->lease.chores_due = false;
     } else {

@@ -145,7 +145,7 @@ static void receive_heartbeat(struct dispatcher *d)
                  "the connection goes through a pooler, so new jobs are found only by polling; "
                  "give listen-db a direct connection",
                  NULL);
-    lease->worker_id = pjq_result_int(rows, 0, WORKER_ID);
+    lease->worker_id = d->line.worker_id = pjq_result_int(rows, 0, WORKER_ID);
     lease->restart_asked |= pjq_result_int(rows, 0, RESTART) != 0;
     lease->chores_due |= pjq_result_int(rows, 0, CHORES_DUE) != 0;
     lease->has_strays |= may_have_strays(d, rows);

@@ -82,13 +82,16 @@ bool pjq_line_has_dropped(struct line *line)
 
 void pjq_line_begin(struct line *line)
 {
-    /* The last of these keeps a frozen worker from holding on to the rows of its round. */
+    /* A frozen worker must not hold on to rows. The timeout sees to that between exchanges, and
+     * within one pgjobq.end_sessions() does, which finds the session by the lock. */
     static const char settings[] =
         "select pg_catalog.set_config('statement_timeout', '0', true),"
         " pg_catalog.set_config('lock_timeout', '0', true),"
-        " pg_catalog.set_config('idle_in_transaction_session_timeout', $1, true)";
+        " pg_catalog.set_config('idle_in_transaction_session_timeout', $1, true),"
+        " pg_catalog.pg_try_advisory_xact_lock_shared('pgjobq.workers'::regclass::integer, $2)";
     struct params params = {0};
     pjq_param_int(&params, line->lease / MILLISECOND);
+    pjq_param_id(&params, line->worker_id & INT32_MAX);
     pjq_link_send_prepared(&line->link, "begin isolation level read committed", NULL);
     pjq_link_send_prepared(&line->link, settings, &params);
 }

@@ -8,7 +8,8 @@
 struct line {
     const char *conninfo;
     int64_t lease;
-    bool urgent; /* others may take our jobs, so keep the waits short */
+    int64_t worker_id; /* marks its transactions, unless it is 0 */
+    bool urgent;       /* others may take our jobs, so keep the waits short */
     struct link link;
     enum { LINE_DOWN, LINE_CONNECTING, LINE_IDLE, LINE_BUSY, LINE_SPOILT, LINE_MENDING } state;
     int64_t retry_at, backoff;

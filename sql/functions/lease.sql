@@ -136,12 +136,14 @@ end $$;
 
 comment on function pgjobq.retire is 'Internal: a worker''s last call.';
 
-create or replace function pgjobq.recover() returns void
+-- Returns the ids of the dead.
+create or replace function pgjobq.recover() returns bigint[]
 language plpgsql security definer set search_path = pg_catalog, pg_temp
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off
 set enable_sort = off set jit = off set lock_timeout = '200ms' as $$
 declare
     silent record;
+    dead bigint[];
 begin
     for silent in
         select id, suspected_at from pgjobq.workers
@@ -152,13 +154,32 @@ begin
             update pgjobq.workers set suspected_at = clock_timestamp() where id = silent.id;
         else
             perform pgjobq.remove_worker(silent.id, lost => true);
+            dead := dead || silent.id;
         end if;
     end loop;
     perform pgjobq.fold_stalled_batches();
+    return dead;
 end $$;
 
 comment on function pgjobq.recover is
     'Internal: stamps silent workers, frees dead ones'' jobs, and catches up stalled batches.';
+
+-- No timeout ends a session that waits to send to a frozen worker, or for the rest of its request,
+-- and that session keeps rows locked. This runs as the caller, who usually has the same role.
+create or replace function pgjobq.end_sessions(workers bigint[]) returns void
+language plpgsql strict set search_path = pg_catalog, pg_temp as $$
+begin
+    perform pg_terminate_backend(pid)
+    from pg_locks
+    where locktype = 'advisory' and classid = 'pgjobq.workers'::regclass and objsubid = 2
+      and objid::bigint in (select id & 2147483647 from unnest(workers) id)
+      and database = (select oid from pg_database where datname = current_database())
+      and pid <> pg_backend_pid();
+exception when insufficient_privilege then
+    raise log 'pgjobq cannot end the session of a dead worker: %', sqlerrm;
+end $$;
+
+comment on function pgjobq.end_sessions is 'Internal: ends the open transactions of dead workers.';
 
 create or replace function pgjobq.sweep() returns void
 language plpgsql security definer set search_path = pg_catalog, pg_temp

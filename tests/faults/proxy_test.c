@@ -116,6 +116,28 @@ DB_TEST(worker_that_thaws_past_its_lease_does_not_start_what_it_had_claimed)
     await_each_ran_once(2);
 }
 
+DB_TEST(worker_that_freezes_while_its_claim_is_on_the_way_does_not_keep_the_rows)
+{
+    struct program *frozen = start_worker("--db=application_name=main --listen-db=\"$PGJOBQ_DB\""
+                                          " --lease=3 --sleep=10ms --concurrency=16");
+    await_output(frozen, "ready");
+    const char *main_session = "from pg_stat_activity where application_name = 'main'"
+                               " and datname = current_database()";
+    await_sql("idle", "select state %s", main_session);
+    pid_t backend = (pid_t)sql_int("select pid %s", main_session);
+    kill(backend, SIGSTOP);
+    /* More than a socket holds. By the next heartbeat the worker has asked for it. */
+    sql("select pgjobq.dispatch('job', to_jsonb(repeat('x', 200000))) from generate_series(1, 16)");
+    await_sql("t", "select heartbeat_at > (select max(created_at) + '50 ms' from pgjobq.jobs)"
+                   " from pgjobq.workers");
+    kill(frozen->pid, SIGSTOP);
+    kill(backend, SIGCONT);
+    await_sql("ClientWrite", "select wait_event %s", main_session);
+
+    start_worker("--lease=3");
+    await_each_ran_once(16);
+}
+
 DB_TEST(dispatch_without_a_reply_says_so_and_is_not_resent)
 {
     struct proxy proxy = start_proxy("try_dispatch");
