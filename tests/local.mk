@@ -53,6 +53,7 @@ TESTS = \
 	tests/work/handlers_test \
 	tests/work/modules_test \
 	tests/work/retries_test \
+	tests/work/shortcut_test \
 	tests/work/shutdown_test
 check_PROGRAMS += $(TESTS)
 tests_cli_common_test_LDADD = libcommon.la $(LDADD)

@@ -68,7 +68,10 @@ void pjq_claim_send(struct dispatcher *d)
     pjq_param_int(&params, exchange->wanted);
     pjq_param_int(&params, pjq_pace_payload_bytes(exchange->wanted));
     pjq_param_int(&params, may_run_suspect(d));
-    pjq_param_int(&params, exchange->reserves_ahead);
+    if (exchange->reserves_ahead)
+        pjq_param_array(&params, &d->at_most_once_types);
+    else
+        pjq_param_text(&params, NULL);
     pjq_param_int(&params, d->settings->sleep / MILLISECOND);
     pjq_param_text(&params, d->search.bookmarks);
     exchange->claim.statement = pjq_link_send_prepared(

@@ -22,12 +22,12 @@ static bool allocate(struct dispatcher *d)
     const struct settings *settings = d->settings;
     /* Room for a round, and for the unsaved outcomes of the one before. Then claiming stops. */
     int capacity = 2 * MAX_ROUND + settings->concurrency, shelves = 4 * settings->concurrency;
-    pjq_settings_list(settings, &d->queues, &d->types);
+    pjq_settings_list(settings, &d->queues, &d->types, &d->at_most_once_types);
     d->search.streaks = calloc(settings->registry->type_count, sizeof(int));
     d->fds = calloc(FD_RUNNERS + (size_t)settings->concurrency, sizeof *d->fds);
     d->slots = pjq_slots_new(capacity, shelves);
     return d->slots && d->fds && d->search.streaks && !d->queues.failed && !d->types.failed &&
-           pjq_ledger_open(&d->ledger, capacity, shelves) &&
+           !d->at_most_once_types.failed && pjq_ledger_open(&d->ledger, capacity, shelves) &&
            pjq_exchange_open(&d->exchange, capacity) && pjq_history_open(&d->history, settings);
 }
 
@@ -71,6 +71,7 @@ void pjq_dispatcher_free(struct dispatcher *d)
     pjq_slots_free(d->slots);
     pjq_array_free(&d->queues);
     pjq_array_free(&d->types);
+    pjq_array_free(&d->at_most_once_types);
     free(d->search.streaks);
     free(d->search.bookmarks);
     free(d->fds);

@@ -148,12 +148,17 @@ void pjq_settings_free(struct settings *settings)
     free((char *)settings->policy.backoff);
 }
 
-void pjq_settings_list(const struct settings *settings, struct array *queues, struct array *types)
+void pjq_settings_list(const struct settings *settings, struct array *queues, struct array *types,
+                       struct array *at_most_once_types)
 {
-    *queues = *types = (struct array){.element = OF_TEXT};
+    *queues = *types = *at_most_once_types = (struct array){.element = OF_TEXT};
     for (int i = 0; i < settings->queue_count; i++)
         pjq_array_add_text(queues, settings->queues[i]);
-    for (size_t i = 0; i < settings->registry->type_count; i++)
-        if (settings->registry->types[i].handler)
-            pjq_array_add_text(types, settings->registry->types[i].name);
+    for (size_t i = 0; i < settings->registry->type_count; i++) {
+        const struct type *type = &settings->registry->types[i];
+        if (type->handler)
+            pjq_array_add_text(types, type->name);
+        if (type->at_most_once)
+            pjq_array_add_text(at_most_once_types, type->name);
+    }
 }

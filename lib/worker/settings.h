@@ -26,7 +26,8 @@ int pjq_settings_read(struct settings *settings, const char *conninfo,
                       const pgjobq_registry *registry, const pgjobq_worker_options *options,
                       struct error *error);
 void pjq_settings_free(struct settings *settings);
-/* Fills two text arrays: the queues, and the types that have a handler. */
-void pjq_settings_list(const struct settings *settings, struct array *queues, struct array *types);
+/* Fills text arrays: the queues, the types that have a handler, and some of those. */
+void pjq_settings_list(const struct settings *settings, struct array *queues, struct array *types,
+                       struct array *at_most_once_types);
 
 #endif

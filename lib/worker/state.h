@@ -81,7 +81,7 @@ struct shutdown {
 
 struct dispatcher {
     const struct settings *settings;
-    struct array queues, types;
+    struct array queues, types, at_most_once_types;
     struct slots *slots;
     struct pool pool;
     struct ledger ledger;

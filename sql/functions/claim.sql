@@ -2,11 +2,12 @@
 
 -- Locks ready jobs and picks those that may start. `obstacle` says why the rest must wait:
 -- 'suspect' for a job that was lost twice and runs alone, 'parking' while a full limit's jobs are
--- moved out of the way, and 'prompt' for one that cannot be reserved `ahead`: reserving it counts
--- as its start, or its batch may be cancelled meanwhile.
+-- moved out of the way, and 'prompt' for one that cannot be reserved ahead: reserving it counts
+-- as its start, or its batch may be cancelled meanwhile. `prompt_types` are the types of which that
+-- is always so, or null if nothing is reserved ahead.
 create or replace function pgjobq.choose_jobs(
     queue_name text, types jsonb, held bigint[], lockers xid[], from_at timestamptz, from_id bigint,
-    moment timestamptz, wanted integer, alone boolean, ahead boolean,
+    moment timestamptz, wanted integer, alone boolean, prompt_types text[],
     out chosen bigint[], out obstacle text
 )
 language plpgsql as $$
@@ -20,10 +21,11 @@ begin
     for pass in 1..6 loop
         select coalesce(array_agg(c.id), '{}'), array_position(array_agg(c.losses), 2::smallint),
                array_position(array_agg(c.gates is not null or c.batch_id is not null
-                                        or c.options ? 'unique_until_started'), true),
+                                        or c.options ? 'unique_until_started'
+                                        or c.type = any (prompt_types)), true),
                bool_or(c.gates is not null)
         into chosen, suspect, prompt, gated
-        from (select id, losses, gates, batch_id, options
+        from (select id, type, losses, gates, batch_id, options
               from pgjobq.jobs
               where queue = queue_name and reserved_by is null and waits_for is null
                 and (available_at, id) >= (from_at, from_id) and available_at <= moment
@@ -38,7 +40,7 @@ begin
             chosen := chosen[:case when suspect = 1 and alone then 1 else suspect - 1 end];
             obstacle := 'suspect';
         end if;
-        if ahead and prompt is not null then
+        if prompt_types is not null and prompt is not null then
             chosen := chosen[:prompt - 1];
             obstacle := coalesce(obstacle, 'prompt');
         elsif gated then
@@ -62,7 +64,7 @@ comment on function pgjobq.choose_jobs is 'Internal: locks the next jobs that ma
 -- their way. The last row that is returned has no id: it gives the time, and sums up the search.
 create or replace function pgjobq.claim(
     worker bigint, new_token bigint, queues text[], type_names text[], held bigint[],
-    wanted integer, payload_bytes integer, alone boolean, ahead boolean, horizon_ms bigint,
+    wanted integer, payload_bytes integer, alone boolean, prompt_types text[], horizon_ms bigint,
     bookmarks jsonb
 ) returns table (
     id bigint, place tid, version xid, type text, available_at timestamptz, batch_id bigint,
@@ -111,7 +113,7 @@ begin
         elsif head.first_id is not null then
             choice := pgjobq.choose_jobs(queues[number], types, held, lockers, head.first_at,
                                          head.first_id, moment, wanted - taken,
-                                         alone and taken = 0, ahead);
+                                         alone and taken = 0, prompt_types);
             obstacle := choice.obstacle;
             taken := taken + cardinality(choice.chosen);
             return query

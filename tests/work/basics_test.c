@@ -206,33 +206,3 @@ DB_TEST(large_payloads_after_tiny_ones_do_not_pile_up_in_memory)
 #endif
     ck_assert_int_gt(before, 0);
 }
-
-DB_TEST(jobs_reserved_ahead_are_given_back_when_the_runners_stay_busy)
-{
-    sql("select pgjobq.dispatch('job', script(case when n <= 40 then 'sleep 3' else 'wait go' end))"
-        " from generate_series(1, 60) n");
-    start_worker("--concurrency=4");
-    await_sql("44", "select count(*) from runs");
-    await_sql("4|16",
-              "select count(reserved_by), count(*) filter (where attempts = 0) from pgjobq.jobs");
-
-    write_file("go", "");
-    await_sql("0", "select count(*) from pgjobq.jobs");
-    assert_sql("60|1", "select count(*), max(attempt) from runs");
-}
-
-static const char *const prompt_options[] = {
-    "unique_key => n::text, unique_until_started => true",
-    "overlap_key => n::text",
-    "batch_id => pgjobq.batch_open('b')",
-};
-
-DB_TEST_EACH(a_job_that_must_start_at_once_is_not_reserved_ahead, prompt_options)
-{
-    sql("select pgjobq.dispatch('job'); select pgjobq.dispatch('job', %s) from generate_series(1, "
-        "3) n",
-        prompt_options[_i]);
-    assert_sql(
-        "1", "select id from pgjobq.claim(1, 1, '{default}', '{job}', '{}', 4, 100, alone => true,"
-             " ahead => true, horizon_ms => 0, bookmarks => null) where id is not null");
-}
