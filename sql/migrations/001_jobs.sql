@@ -112,9 +112,10 @@ create table pgjobq.failed_jobs (
     checkpoint jsonb
 );
 
--- For counting, searching and summing up failed jobs without reading them all.
-create index failed_jobs_queue on pgjobq.failed_jobs (queue, id);
-create index failed_jobs_type on pgjobq.failed_jobs (type, id);
+-- For counting, searching and summing up failed jobs without reading them all. The conditions
+-- always hold. They keep a planner that thinks the table empty from scanning these for an id.
+create index failed_jobs_queue on pgjobq.failed_jobs (queue, id) where queue is not null;
+create index failed_jobs_type on pgjobq.failed_jobs (type, id) where type is not null;
 create index failed_jobs_time on pgjobq.failed_jobs (failed_at);
 
 comment on table pgjobq.failed_jobs is 'Jobs that failed for good, until retried or forgotten.';

@@ -37,7 +37,7 @@ create table pgjobq.batches (
     payload jsonb
 ) with (fillfactor = 50);
 
-create index batches_name on pgjobq.batches (name, id);
+create index batches_name on pgjobq.batches (name, id) where name is not null;
 create index batches_children on pgjobq.batches (parent_id) where parent_id is not null;
 create index batches_parked on pgjobq.batches (waits_for) where waits_for is not null;
 create index batches_shelved on pgjobq.batches (shelved_behind) where shelved_behind is not null;

@@ -44,3 +44,34 @@ DB_TEST_EACH(plans_made_on_an_empty_table_do_not_scan_a_full_one, cases)
     int64_t passes = strstr(cases[_i].bystanders, "unknown") ? 40 : 3;
     ck_assert_int_lt(entries_read(), passes * BYSTANDERS + 100 * JOBS);
 }
+
+/* Each fills a table, and then looks up 100 of its rows by id. */
+static const struct {
+    const char *table, *filling, *lookups;
+} lookups[] = {
+    {"pgjobq.failed_jobs",
+     "(id, created_at, attempts, queue, type, payload, error)"
+     " select n, now(), 1, 'default', 'job', '{}', 'boom'",
+     "pgjobq.retry(array(select generate_series(1::bigint, 100)))"},
+    {"pgjobq.batches", "(id, name) select n, 'import'",
+     "pgjobq.batch_cancel(n) from generate_series(1, 100) n"},
+};
+
+DB_TEST_EACH(a_table_that_was_vacuumed_empty_is_still_searched_by_its_key, lookups)
+{
+    const char *table = lookups[_i].table;
+    /* So few that all its indexes are equally deep, and look equally cheap. */
+    const char *fill =
+        formatted("insert into %s %s from generate_series(1, 30000) n", table, lookups[_i].filling);
+    sql("alter table %s set (autovacuum_enabled = off); %s; delete from %s", table, fill, table);
+    sql("vacuum (truncate off) %s", table);
+    sql("%s", fill);
+
+    const char *pages_read = formatted("select sum(pg_stat_get_xact_blocks_fetched(indexrelid))"
+                                       " from pg_index where indrelid = '%s'::regclass",
+                                       table);
+    sql("begin");
+    int64_t before = sql_int("%s", pages_read);
+    sql("select %s", lookups[_i].lookups);
+    ck_assert_int_lt(sql_int("%s", pages_read) - before, 100L * 100);
+}
