@@ -37,10 +37,13 @@ static void note_start(struct dispatcher *d, struct held *job, struct slot_view 
     pjq_tell_job(d, job, PGJOBQ_JOB_STARTED);
 }
 
-static void note_duration(struct dispatcher *d, struct held *job, int64_t duration)
+static void note_run(struct dispatcher *d, struct held *job, int64_t duration, bool succeeded)
 {
     int *streak = &d->search.streaks[job->type - d->settings->registry->types];
     *streak = pjq_pace_streak(*streak, duration);
+    /* A member's failure ends its round, so while members fail it is faster to reserve them. */
+    if (job->batch_id && !succeeded)
+        *streak = MIN(*streak, QUICK_STREAK - 1);
     job->duration = duration;
     d->search.usual_run = pjq_pace_usual(d->search.usual_run, duration);
     if (d->settings->rest)
@@ -58,7 +61,7 @@ static void note_finish(struct dispatcher *d, struct held *job)
         pjq_utf8_mend(text, length);
         d->texts_used = true;
     }
-    note_duration(d, job, MAX(0, MIN(report.duration, d->now)));
+    note_run(d, job, MAX(0, MIN(report.duration, d->now)), report.ending == ENDED_OK);
     job->run.delay_ms = MAX(0, MIN(report.delay_ms, LONGEST_MS));
     job->in_doubt |= report.ending == ENDED_LOST;
     job->gone &= !report.saved;
@@ -148,7 +151,7 @@ static void end_cut_off(struct dispatcher *d, struct held *job, const char *how)
         snprintf(text, MAX_ERROR, "timed out after %lld ms", (long long)job->policy.timeout_ms);
     else
         snprintf(text, MAX_ERROR, "the handler %s", how);
-    note_duration(d, job, d->now - job->started);
+    note_run(d, job, d->now - job->started, false);
     pjq_runs_end(d, job, ending, ending == ENDED_INTERRUPTED ? NULL : text);
 }
 
