@@ -59,9 +59,8 @@ end $$;
 
 comment on function pgjobq.choose_jobs is 'Internal: locks the next jobs that may start.';
 
--- With a token, reserves up to `wanted` jobs. Without one, opens the cursor pgjobq_round, whose
--- rows are locked as they are fetched, so that a worker can run the first while the rest are on
--- their way. The last row that is returned has no id: it gives the time, and sums up the search.
+-- With a token, reserves up to `wanted` jobs, and without one opens a round. The last row has no
+-- id: it gives the time, and its `details` sum up the search.
 create or replace function pgjobq.claim(
     worker bigint, new_token bigint, queues text[], type_names text[], held bigint[],
     wanted integer, payload_bytes integer, alone boolean, prompt_types text[], horizon_ms bigint,
@@ -75,6 +74,7 @@ set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bit
 set enable_sort = off set jit = off set lock_timeout = '200ms' set work_mem = '16MB' as $$
 #variable_conflict use_column
 declare
+    locks_only boolean := new_token is null;
     paused text[] := array(select p.queue from pgjobq.paused_queues p);
     moment timestamptz := clock_timestamp();
     next_at timestamptz := moment + horizon_ms * interval '1 ms';
@@ -83,7 +83,6 @@ declare
     taken integer := 0;
     first_ats timestamptz[] := array_fill(null::timestamptz, array[cardinality(queues)]);
     first_ids bigint[] := array_fill(null::bigint, array[cardinality(queues)]);
-    round refcursor := 'pgjobq_round';
     head record;
     choice record;
     lockers xid[] := '{}';
@@ -107,7 +106,7 @@ begin
         if lockers = '{}' and (head.was_locked or head.first_id is not null and wanted > 256) then
             lockers := pgjobq.other_transactions();
         end if;
-        if head.first_id is not null and new_token is null then
+        if head.first_id is not null and locks_only then
             first_ats[number] := head.first_at;
             first_ids[number] := head.first_id;
         elsif head.first_id is not null then
@@ -132,6 +131,8 @@ begin
         end if;
 
         exit when taken >= wanted or obstacle is not null;
+        -- Another search soon follows a round, so the round need not wait to learn what is next.
+        continue when locks_only and any_ready;
         next_at := least(next_at, (head.bookmark ->> 'until')::timestamptz,
                          (select r.available_at
                           from pgjobq.ready_jobs(queues[number], types, held,
@@ -139,27 +140,12 @@ begin
                           limit 1));
     end loop;
 
-    if new_token is null then
-        open round no scroll for
-            select j.*, nullif(q.number::integer - 1, 0)
-            from unnest(queues, first_ats, first_ids)
-                 with ordinality q(name, first_at, first_id, number),
-                lateral (select id, ctid, xmin, type::text, available_at, batch_id,
-                                pgjobq.payload_within(payload, payload_bytes),
-                                pgjobq.run_details(followed, options, gates, attempts, errors,
-                                                   losses, started_at, checkpoint)
-                         from pgjobq.jobs
-                         where queue = q.name and reserved_by is null and waits_for is null
-                           and (available_at, id) >= (q.first_at, q.first_id)
-                           and available_at <= moment
-                           and (xmax = '0' or xmax <> all (lockers))
-                           and types ? type and id <> all (held)
-                         order by available_at, id
-                         for update skip locked) j
-            where q.first_id is not null;
+    if locks_only then
+        perform pgjobq.open_round(queues, first_ats, first_ids, moment, types, held, lockers,
+                                  payload_bytes);
     end if;
 
-    if taken < wanted then
+    if taken < wanted and not (locks_only and any_ready) then
         alarm_at := (select wake_at from pgjobq.gate_alarms order by wake_at limit 1);
         next_at := least(next_at, alarm_at);
     end if;

@@ -1,4 +1,33 @@
--- The end of a round, in which a worker ran quick jobs while it only held their locks.
+-- Rounds, in which a worker runs quick jobs while it only holds their locks.
+
+-- A cursor locks rows as they are fetched, so the first jobs can run while the rest are on their
+-- way. It has the columns of pgjobq.claim, with the usual queue as a null, which is less to send.
+create or replace function pgjobq.open_round(
+    queues text[], first_ats timestamptz[], first_ids bigint[], moment timestamptz, types jsonb,
+    held bigint[], lockers xid[], payload_bytes integer
+) returns void
+language plpgsql as $$
+declare
+    round refcursor := 'pgjobq_round';
+begin
+    open round no scroll for
+        select j.*, nullif(q.number::integer - 1, 0)
+        from unnest(queues, first_ats, first_ids) with ordinality q(name, at, id, number),
+            lateral (select id, ctid, xmin, type::text, available_at, batch_id,
+                            pgjobq.payload_within(payload, payload_bytes),
+                            pgjobq.run_details(followed, options, gates, attempts, errors, losses,
+                                               started_at, checkpoint)
+                     from pgjobq.jobs
+                     where queue = q.name and reserved_by is null and waits_for is null
+                       and (available_at, id) >= (q.at, q.id) and available_at <= moment
+                       and (xmax = '0' or xmax <> all (lockers))
+                       and types ? type and id <> all (held)
+                     order by available_at, id
+                     for update skip locked) j
+        where q.id is not null;
+end $$;
+
+comment on function pgjobq.open_round is 'Internal: opens the cursor over the queues'' ready jobs.';
 
 -- After a broken round the locks are gone, so a row is taken only if it is unchanged.
 create or replace function pgjobq.reserve_started(
