@@ -89,7 +89,15 @@ static struct held *hold(struct dispatcher *d, const PGresult *rows, int row,
     return job;
 }
 
-/* False if a round must end before this row, which then waits to be reserved. */
+/* A job that ends a round, and is rare among quick ones, is reserved as the round commits. That
+ * saves the trips of a claim for it alone. */
+static bool may_close_round(const struct dispatcher *d, const struct details *details)
+{
+    return pjq_pace_is_rare(d->search.allowed_in_a_row, d->settings->concurrency) &&
+           !d->search.last_was_member && !pjq_details_int(details, DETAIL_MUST_RESERVE);
+}
+
+/* False if a round must take no more rows. */
 static bool take_row(struct dispatcher *d, const PGresult *rows, int row)
 {
     struct search *search = &d->search;
@@ -103,24 +111,32 @@ static bool take_row(struct dispatcher *d, const PGresult *rows, int row)
     size_t length = (size_t)PQgetlength(rows, row, CLAIMED_PAYLOAD);
     const char *payload = length ? PQgetvalue(rows, row, CLAIMED_PAYLOAD) + 1 : NULL;
     const char *name = PQgetvalue(rows, row, CLAIMED_TYPE);
-    if (!search->last_type || strcmp(search->last_type->name, name) != 0)
+    const struct type *type_before = search->last_type;
+    if (!type_before || strcmp(type_before->name, name) != 0)
         search->last_type = pjq_registry_find(d->settings->registry, name);
     search->last_row_allowed = payload && !pjq_details_int(details, DETAIL_MUST_RESERVE);
     search->last_was_member = !PQgetisnull(rows, row, CLAIMED_BATCH_ID);
     search->largest_payload = MAX(search->largest_payload, length);
-    if (in_round && !pjq_delivery_allows_shortcut(d)) {
+    bool allowed = pjq_delivery_allows_shortcut(d), ends_round = in_round && !allowed;
+    bool stays_behind = ends_round && !may_close_round(d, details);
+    search->allowed_in_a_row = allowed ? search->allowed_in_a_row + 1 : 0;
+    if (stays_behind) {
         free(details);
         return false;
     }
 
     struct held *job = hold(d, rows, row, details);
     search->alone |= job->run.losses == 2;
-    if (pjq_policy_decide(&job->policy, &job->run).action == VERDICT_FAILED)
+    if (pjq_policy_decide(&job->policy, &job->run).action == VERDICT_FAILED) {
         pjq_runs_end(d, job, ENDED_UNSTARTED, NULL);
-    else if (!(payload && !d->stopping && offer(d, &d->delivery, job, payload, length - 1)) &&
-             in_round)
+    } else if (ends_round) {
+        search->last_type = type_before;
+        search->last_row_allowed = true;
+    } else if (!(payload && !d->stopping && offer(d, &d->delivery, job, payload, length - 1)) &&
+               in_round) {
         search->last_row_allowed = !pjq_runs_take_back(d, job);
-    return !in_round || search->last_row_allowed;
+    }
+    return !in_round || (search->last_row_allowed && !ends_round);
 }
 
 void pjq_delivery_begin(struct dispatcher *d, const PGresult *rows)

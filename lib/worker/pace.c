@@ -29,11 +29,16 @@ bool pjq_pace_allows_shortcut(const struct type *type, int streak, bool row_allo
 
 int pjq_pace_round_size(int size, int started, int offered, int concurrency, size_t largest_payload)
 {
-    /* One that ended before its first job says nothing of how many the runners can do. */
-    int rows = offered == 0 ? size / 2 : started == offered ? 2 * started : started + started / 4;
+    /* One that ran out of jobs early says little of how many the runners can do. */
+    int rows = started == offered ? MAX(2 * started, size - size / 4) : started + started / 4;
     rows = MIN(MAX(rows, MAX(MIN_ROUND, concurrency)), MAX_ROUND);
     size_t affordable = CLAIM_BYTES / (largest_payload + largest_payload / 2 + 1);
     return (int)MAX(MIN((size_t)rows, affordable), 1);
+}
+
+bool pjq_pace_is_rare(int64_t jobs_before, int concurrency)
+{
+    return jobs_before >= INT64_C(4) * concurrency; /* more than one claim could have reserved */
 }
 
 int pjq_pace_pieces(int rows, size_t largest_payload)

@@ -19,6 +19,8 @@ bool pjq_pace_allows_shortcut(const struct type *type, int streak, bool row_allo
 /* The rows to lock next, after a round of `size` in which `started` of `offered` jobs did. */
 int pjq_pace_round_size(int size, int started, int offered, int concurrency,
                         size_t largest_payload);
+/* Whether a job that ends a round, after so many that did not, is an exception. */
+bool pjq_pace_is_rare(int64_t jobs_before, int concurrency);
 /* In how many pieces a round's rows are fetched, so that the first can run meanwhile. */
 int pjq_pace_pieces(int rows, size_t largest_payload);
 /* The largest payload that travels with a claim of so many rows. */

@@ -64,6 +64,15 @@ static int take_back_offers(struct dispatcher *d, int keep)
     return unstarted;
 }
 
+/* The job that ended the round, if it was held to be reserved. */
+static void take_back_closer(struct dispatcher *d)
+{
+    if (d->ledger.in_stage[STAGE_FETCHING] > 0)
+        FOR_EACH_HELD (job, &d->ledger)
+            if (job->stage == STAGE_FETCHING && job->grip == GRIP_LOCKED)
+                pjq_runs_take_back(d, job);
+}
+
 void pjq_round_stop(struct dispatcher *d)
 {
     struct search *search = &d->search;
@@ -73,6 +82,8 @@ void pjq_round_stop(struct dispatcher *d)
                    ? pjq_pace_jobs_ahead(concurrency, search->usual_trip, search->usual_run)
                    : 0;
     int started = offered - take_back_offers(d, keep);
+    if (started < offered || pjq_runs_idle(d) < 0 || d->stopping)
+        take_back_closer(d);
     d->round.open = false;
     d->exchange.leaves_offers = keep > 0 && d->ledger.in_stage[STAGE_OFFERED] > 0;
     search->round_size = pjq_pace_round_size(search->round_size, started, offered, concurrency,
@@ -162,6 +173,7 @@ void pjq_round_receive(struct dispatcher *d)
 void pjq_round_break(struct dispatcher *d)
 {
     take_back_offers(d, 0);
+    take_back_closer(d);
     d->round.open = false;
     FOR_EACH_HELD (job, &d->ledger) {
         if (job->grip == GRIP_LOCKED) {

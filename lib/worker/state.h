@@ -27,6 +27,7 @@ struct search {
     const struct type *last_type;
     bool last_row_allowed;
     bool last_was_member;
+    int64_t allowed_in_a_row; /* rows that could take the shortcut */
     size_t largest_payload;
     int round_size;
     int64_t usual_trip, usual_run; /* how long a claim and a job take; 0 if unknown */

@@ -70,6 +70,15 @@ measure_spread() {
     drained "$count" workers 1 --queue="$(seq -s , -f q%g 0 19)"
 }
 
+measure_interspersed() {
+    count=$(scaled 100000)
+    sql "create table effects (id bigint);
+         insert into pgjobq.jobs (type, payload)
+         select case when n % 100 = 0 then 'insert' else 'noop' end, jsonb_build_object('id', n)
+         from generate_series(1, $count) as n"
+    drained "$count" workers 1
+}
+
 # From the moment that they fall due, on a worker that is already running.
 measure_falling_due() {
     due=$(calc "$(now) + $(scaled 15)")

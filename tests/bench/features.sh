@@ -15,6 +15,13 @@ measure_batch() {
         die "there was a deadlock"
 }
 
+measure_failing_batch() {
+    count=$(scaled 20000)
+    load flaky "$count" "batch_id => $(sql "select pgjobq.batch_open('b', allow_failures => true)")"
+    rate_of rate "$count" workers 1 --concurrency=16 2>/dev/null
+    [ "$(sql 'select count(*) from pgjobq.failed_jobs')" = "$count" ] || die "jobs were left over"
+}
+
 # By the median time from one link's start to the next, which leaves out the worker's warming up.
 measure_chain() {
     count=$(scaled "$1" 10)

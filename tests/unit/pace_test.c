@@ -26,7 +26,7 @@ TEST_EACH(only_a_type_seen_to_be_quick_takes_the_shortcut, shortcuts)
 static const struct {
     int size, started, offered, concurrency, payload, rows;
 } rounds[] = {
-    {MIN_ROUND, 0, 0, 1, 10, MIN_ROUND},  {1000, 0, 0, 1, 10, 500},
+    {MIN_ROUND, 0, 0, 1, 10, MIN_ROUND},  {1000, 5, 5, 1, 10, 750},
     {1000, 0, 1000, 1, 10, MIN_ROUND},    {8, 1, 1, 64, 10, 64},
     {100, 100, 100, 1, 10, 200},          {4000, 100, 4000, 1, 10, 125},
     {4000, 4000, 4000, 1, 10, MAX_ROUND}, {4000, 4000, 4000, 1, 100000, 55},

@@ -58,6 +58,28 @@ DB_TEST(stopping_gives_back_the_offers_that_outlast_a_round)
                               "       select job_id from runs) everything");
 }
 
+DB_TEST(the_job_that_ends_a_round_is_reserved_before_it_starts)
+{
+    sql("select pgjobq.dispatch(case when n %% 100 = 0 then 'at_most_once' else 'job' end,"
+        "                       script(case when n = 500 then 'wait go' else 'ok' end))"
+        " from generate_series(1, 600) n");
+    start_worker("--quiet");
+    await_sql("500", "select count(*) from runs");
+    await_sql("101", "select count(*) from pgjobq.jobs");
+    assert_sql("500|1", "select id, attempts from pgjobq.jobs where reserved_by is not null");
+}
+
+DB_TEST(the_job_that_ends_a_round_is_left_to_others_while_the_runner_is_busy)
+{
+    sql("select pgjobq.dispatch('job', script(case when n = 300 then 'wait go' else 'ok' end))"
+        " from generate_series(1, 300) n;"
+        "select pgjobq.dispatch('at_most_once')");
+    start_worker("--quiet");
+    await_sql("300|1\n301|0", "select id, attempts from pgjobq.jobs order by id limit 3");
+    work("--quiet");
+    assert_sql("1", "select attempt from runs where job_id = 301");
+}
+
 static const char *const prompt_jobs[] = {
     "'job', unique_key => n::text, unique_until_started => true",
     "'job', overlap_key => n::text",
