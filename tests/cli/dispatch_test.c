@@ -131,6 +131,7 @@ DB_TEST_EACH(connection_lost_in_mid_file_dispatches_nothing, remainders)
 
     await_sql("t", "select pg_terminate_backend(pid, 10000) from pg_stat_activity "
                    "where state = 'idle in transaction' and backend_xid is not null");
+    signal(SIGPIPE, SIG_IGN); /* it has left already if the chunk's answer was cut off too */
     fputs(remainders[_i], pipe);
     fclose(pipe);
     ck_assert_int_eq(finish(command), 1);
