@@ -93,18 +93,20 @@ static bool confirms_empty(struct dispatcher *d)
     return false;
 }
 
-static void note_summary(struct dispatcher *d, const struct details *summary, int found, int taken)
+static void note_summary(struct dispatcher *d, const struct details *summary)
 {
     struct search *search = &d->search;
+    int found = d->delivery.found;
     const char *obstacle = summary->texts[SEARCH_OBSTACLE];
     search->last_row_allowed &= !obstacle;
     bool suspect = obstacle && strcmp(obstacle, "suspect") == 0 && !search->alone;
     search->suspect_since = !suspect ? 0 : search->suspect_since ? search->suspect_since : d->now;
 
-    enum finding finding = obstacle || taken < found || found == d->exchange.wanted ? FOUND_MORE
-                           : found > 0                                              ? FOUND_SOME
-                           : pjq_details_int(summary, SEARCH_ANY_READY)             ? FOUND_LOCKED
-                                                                                    : FOUND_NONE;
+    bool more = obstacle || d->delivery.is_closed || found == d->exchange.wanted;
+    enum finding finding = more                                         ? FOUND_MORE
+                           : found > 0                                  ? FOUND_SOME
+                           : pjq_details_int(summary, SEARCH_ANY_READY) ? FOUND_LOCKED
+                                                                        : FOUND_NONE;
     bool limit_opens_soon = !d->settings->once && pjq_details_int(summary, SEARCH_LIMIT_OPENS_SOON);
     bool seems_empty = d->settings->stop_when_empty && finding == FOUND_NONE &&
                        pjq_ledger_count(&d->ledger) == 0 && !limit_opens_soon;
@@ -123,7 +125,7 @@ void pjq_claim_conclude(struct dispatcher *d, const PGresult *rows)
     if (d->delivery.found > 0)
         d->search.usual_trip = pjq_pace_usual(d->search.usual_trip, d->now - d->exchange.sent_at);
     if (summary)
-        note_summary(d, summary, d->delivery.found, d->delivery.taken);
+        note_summary(d, summary);
     else
         pjq_pace_searched(&d->pace, d->now, FOUND_LOCKED, NEVER);
     free(summary);

@@ -126,6 +126,7 @@ static bool take_row(struct dispatcher *d, const PGresult *rows, int row)
     }
 
     struct held *job = hold(d, rows, row, details);
+    d->delivery.has_members |= search->last_was_member;
     search->alone |= job->run.losses == 2;
     if (pjq_policy_decide(&job->policy, &job->run).action == VERDICT_FAILED) {
         pjq_runs_end(d, job, ENDED_UNSTARTED, NULL);
@@ -150,17 +151,18 @@ void pjq_delivery_begin(struct dispatcher *d, const PGresult *rows)
 void pjq_delivery_take(struct dispatcher *d, const PGresult *rows, int count)
 {
     struct delivery *delivery = &d->delivery;
-    if (delivery->found == 0 && count > 0)
+    if (count == 0)
+        return;
+    if (delivery->found == 0)
         d->search.largest_payload = 0;
-    /* After a freeze these jobs may be another's by now. A heartbeat frees those that are not. */
-    bool outdated = d->now >= d->lease.heard_at + d->settings->lease;
-    int first = delivery->found, offers = delivery->offers;
     delivery->found += count;
+    /* After a freeze these jobs may be another's by now. A heartbeat frees those that are not. */
+    delivery->is_closed |= d->now >= d->lease.heard_at + d->settings->lease;
 
+    int offers = delivery->offers;
     pjq_ledger_tidy(&d->ledger);
-    if (!outdated && delivery->taken == first)
-        while (delivery->taken < delivery->found && take_row(d, rows, delivery->taken - first))
-            delivery->taken++;
+    for (int row = 0; row < count && !delivery->is_closed; row++)
+        delivery->is_closed = !take_row(d, rows, row);
     /* Those that the first offers woke may have caught up, and gone back to sleep. */
     if (delivery->offers > MAX(offers, d->settings->concurrency))
         pjq_slots_wake(d->slots, d->settings->concurrency);

@@ -64,6 +64,9 @@ static void send_free_strays(struct dispatcher *d)
     pjq_param_int(&params, d->search.last_token);
     d->exchange.strays.statement =
         pjq_link_send(&d->line.link, "select pgjobq.free_unstarted($1, $2, $3)", &params);
+    if (d->lease.left_session)
+        pjq_link_send(&d->line.link, "select pgjobq.end_sessions(array[$1::bigint])",
+                      &(struct params){.count = 1, .values = {params.values[0]}});
     pjq_array_free(&held);
 }
 
@@ -121,6 +124,8 @@ void pjq_exchange_send(struct dispatcher *d)
 {
     struct exchange *exchange = &d->exchange;
     bool closing_round = d->round.open;
+    if (closing_round && d->line.state == LINE_BUSY)
+        pjq_round_keep_time(d);
     if (!pjq_line_is_free(&d->line, d->now) || !d->lease.worker_id ||
         (closing_round && !pjq_round_is_over(d)))
         return;
@@ -180,7 +185,8 @@ static void receive_writes(struct dispatcher *d)
     bool settle_never_ran =
         exchange->reserve.commit >= 0 && !round_was_saved && link->status == PGJOBQ_ABORTED;
     if (pjq_link_result(link, exchange->settle.commit)) {
-        d->lease.has_strays &= exchange->strays.statement < 0;
+        if (exchange->strays.statement >= 0)
+            d->lease.has_strays = d->lease.left_session = false;
         pjq_settle_receive(d);
         if (exchange->fetch.count > 0 && exchange->fetch.jobs[0]->stage == STAGE_FETCHING)
             pjq_delivery_receive_fetch(d, exchange->fetch.jobs[0],
@@ -219,7 +225,8 @@ static void receive_answers(struct dispatcher *d)
     receive_so_far(d);
 
     if (link->status != PGJOBQ_OK) {
-        d->lease.has_strays |= exchange->claim.commit >= 0 && link->status != PGJOBQ_ABORTED;
+        if (link->status != PGJOBQ_ABORTED)
+            d->lease.has_strays = d->lease.left_session = true;
         /* A statement may simply be slow, and must get through in the end. */
         if (d->now >= link->deadline)
             exchange->timeout *= 2;

@@ -82,7 +82,8 @@ void pjq_ledger_release(struct ledger *ledger, struct held *job);
 /* Whether its round's end simply deletes it. */
 bool pjq_is_plain_success(const struct held *job);
 
-/* A shelf that no job uses. There is one, given more shelves than reserved jobs. */
+/* A shelf that no job uses. There is one, given four for each runner: fewer jobs than that are
+ * reserved and unfinished, and a round takes one. */
 int pjq_ledger_free_shelf(const struct ledger *ledger);
 void pjq_ledger_shelve(struct ledger *ledger, struct held *job, int shelf);
 

@@ -24,6 +24,7 @@ void pjq_round_send_pieces(struct dispatcher *d)
 void pjq_round_open(struct dispatcher *d)
 {
     d->round.open = true;
+    d->round.taken_back = 0;
     d->round.next_piece = d->exchange.claim.statement + 1;
     pjq_slots_set(d->slots, FLAG_MEMBER_FAILED, false);
 }
@@ -50,18 +51,22 @@ bool pjq_round_is_over(struct dispatcher *d)
 }
 
 /* Takes back the round's offers, last first so that no runner overtakes the queue, until only
- * `keep` are left. A batch's member never stays, as its batch may be cancelled. Returns how many
- * had not started. */
-static int take_back_offers(struct dispatcher *d, int keep)
+ * `keep` are left. */
+static void take_back_offers(struct dispatcher *d, int keep)
 {
-    int unstarted = 0;
-    for (int i = d->ledger.length - 1; i >= 0 && d->ledger.in_stage[STAGE_OFFERED] > 0; i--) {
+    for (int i = d->ledger.length - 1; i >= 0 && d->ledger.in_stage[STAGE_OFFERED] > keep; i--) {
         struct held *job = d->ledger.order[i];
         if (job->stage == STAGE_OFFERED && job->grip == GRIP_LOCKED)
-            unstarted += (d->ledger.in_stage[STAGE_OFFERED] <= keep && !job->batch_id) ||
-                         pjq_runs_take_back(d, job);
+            d->round.taken_back += pjq_runs_take_back(d, job);
     }
-    return unstarted;
+}
+
+void pjq_round_keep_time(struct dispatcher *d)
+{
+    if (!d->stopping && !is_due(d, d->round.ends_at))
+        return;
+    take_back_offers(d, 0);
+    d->delivery.is_closed |= d->round.taken_back > 0;
 }
 
 /* The job that ended the round, if it was held to be reserved. */
@@ -77,15 +82,18 @@ void pjq_round_stop(struct dispatcher *d)
 {
     struct search *search = &d->search;
     int offered = d->delivery.offers, concurrency = d->settings->concurrency;
-    /* Runners that get on are left enough to bridge the trip to the next round. */
-    int keep = !d->stopping && d->ledger.in_stage[STAGE_OFFERED] < offered
-                   ? pjq_pace_jobs_ahead(concurrency, search->usual_trip, search->usual_run)
-                   : 0;
-    int started = offered - take_back_offers(d, keep);
+    /* Runners that get on are left enough to bridge the trip to the next round. Not so members,
+     * whose batch may be cancelled meanwhile. */
+    bool bridges =
+        !d->stopping && !d->delivery.has_members && d->ledger.in_stage[STAGE_OFFERED] < offered;
+    take_back_offers(
+        d, bridges ? pjq_pace_jobs_ahead(concurrency, search->usual_trip, search->usual_run) : 0);
+    int standing = bridges ? d->ledger.in_stage[STAGE_OFFERED] : 0;
+    int started = offered - d->round.taken_back - standing;
     if (started < offered || pjq_runs_idle(d) < 0 || d->stopping)
         take_back_closer(d);
     d->round.open = false;
-    d->exchange.leaves_offers = keep > 0 && d->ledger.in_stage[STAGE_OFFERED] > 0;
+    d->exchange.leaves_offers = standing > 0;
     search->round_size = pjq_pace_round_size(search->round_size, started, offered, concurrency,
                                              search->largest_payload);
     if (started < offered)

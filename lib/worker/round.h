@@ -9,6 +9,8 @@ void pjq_round_send_pieces(struct dispatcher *d);
 void pjq_round_open(struct dispatcher *d);
 /* Offers the pieces that have come, while the server locks the rest. */
 void pjq_round_receive_pieces(struct dispatcher *d);
+/* Lets no more jobs start if the round's time is up, while a piece is still on its way. */
+void pjq_round_keep_time(struct dispatcher *d);
 bool pjq_round_is_over(struct dispatcher *d);
 /* Takes back the offers that have not started, but for a few that are to be reserved. */
 void pjq_round_stop(struct dispatcher *d);

@@ -43,7 +43,7 @@ static void wind_down_jobs(struct dispatcher *d)
     struct shutdown *shutdown = &d->shutdown;
     bool cut = shutdown->requests >= 2 || is_due(d, shutdown->cut_at);
     FOR_EACH_HELD (job, &d->ledger)
-        if (job->grip != GRIP_LOCKED && !pjq_runs_take_back(d, job) && cut)
+        if ((job->grip == GRIP_LOCKED || !pjq_runs_take_back(d, job)) && cut)
             pjq_runs_condemn(d, job, ENDED_INTERRUPTED);
 
     if (pjq_ledger_unfinished(&d->ledger) > 0)

@@ -19,6 +19,7 @@ struct lease {
     int schema_statement, beat_statement;
     bool listening, will_listen;
     bool restart_asked, chores_due, has_strays;
+    bool left_session; /* the main connection was given up, and may live on in the server */
 };
 
 /* Looking for jobs. */
@@ -45,13 +46,16 @@ struct search {
 
 /* The rows of the latest claim, whose payloads share a shelf. */
 struct delivery {
-    int found, taken, offers;
+    int found, offers;
+    bool is_closed; /* no more of them are taken */
+    bool has_members;
     int shelf;
     size_t used;
 };
 
 struct round {
     bool open;
+    int taken_back;
     int next_piece; /* the statement whose rows are to come */
     int64_t ends_at;
     int64_t unbroken_since; /* the connection has been in a transaction since then */

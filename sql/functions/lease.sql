@@ -166,20 +166,28 @@ comment on function pgjobq.recover is
 
 -- No timeout ends a session that waits to send to a frozen worker, or for the rest of its request,
 -- and that session keeps rows locked. This runs as the caller, who usually has the same role.
+-- A session that waits for a standby is spared: its commit would show before it is replicated.
 create or replace function pgjobq.end_sessions(workers bigint[]) returns void
 language plpgsql strict set search_path = pg_catalog, pg_temp as $$
+declare
+    session integer;
 begin
-    perform pg_terminate_backend(pid)
-    from pg_locks
-    where locktype = 'advisory' and classid = 'pgjobq.workers'::regclass and objsubid = 2
-      and objid::bigint in (select id & 2147483647 from unnest(workers) id)
-      and database = (select oid from pg_database where datname = current_database())
-      and pid <> pg_backend_pid();
-exception when insufficient_privilege then
-    raise log 'pgjobq cannot end the session of a dead worker: %', sqlerrm;
+    for session in
+        select pid from pg_locks join pg_stat_activity using (pid)
+        where locktype = 'advisory' and classid = 'pgjobq.workers'::regclass and objsubid = 2
+          and objid::bigint in (select id & 2147483647 from unnest(workers) id)
+          and datname = current_database() and wait_event_type = 'Client'
+    loop
+        begin
+            perform pg_terminate_backend(session);
+        exception when insufficient_privilege then
+            raise log 'pgjobq cannot end the session % of a dead worker: %', session, sqlerrm;
+        end;
+    end loop;
 end $$;
 
-comment on function pgjobq.end_sessions is 'Internal: ends the open transactions of dead workers.';
+comment on function pgjobq.end_sessions is
+    'Internal: ends the transactions that these workers left waiting for them.';
 
 create or replace function pgjobq.sweep() returns void
 language plpgsql security definer set search_path = pg_catalog, pg_temp

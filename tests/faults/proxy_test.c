@@ -116,26 +116,56 @@ DB_TEST(worker_that_thaws_past_its_lease_does_not_start_what_it_had_claimed)
     await_each_ran_once(2);
 }
 
+#define MAIN_SESSION                                                                               \
+    "from pg_stat_activity where application_name = 'main' and datname = current_database()"
+
+/* Starts a worker, and signals `victim`, or else the worker, while the server is about to answer a
+ * claim with more than a socket holds. */
+static void stall_a_claim(const char *where, pid_t victim, int signal)
+{
+    struct program *worker = start_worker("--db='application_name=main %s' --lease=3"
+                                          " --listen-db=\"$PGJOBQ_DB\" --concurrency=16",
+                                          where);
+    await_sql("t", "select heartbeat_at > started_at + '500 ms' from pgjobq.workers");
+    kill(worker->pid, SIGSTOP);
+    await_sql("t",
+              "select state = 'idle' and state_change < now() - interval '0.1 s' " MAIN_SESSION);
+    pid_t backend = (pid_t)sql_int("select pid " MAIN_SESSION);
+    kill(backend, SIGSTOP);
+    kill(worker->pid, SIGCONT);
+
+    sql("select pgjobq.dispatch('job', to_jsonb(repeat('x', 200000))) from generate_series(1, 16)");
+    await_sql("t", "select heartbeat_at > (select max(created_at) + '0.2 s' from pgjobq.jobs)"
+                   " from pgjobq.workers");
+    kill(victim ? victim : worker->pid, signal);
+    kill(backend, SIGCONT);
+    await_sql("ClientWrite", "select wait_event " MAIN_SESSION " and pid = %d", backend);
+}
+
 DB_TEST(worker_that_freezes_while_its_claim_is_on_the_way_does_not_keep_the_rows)
 {
-    struct program *frozen = start_worker("--db=application_name=main --listen-db=\"$PGJOBQ_DB\""
-                                          " --lease=3 --sleep=10ms --concurrency=16");
-    await_output(frozen, "ready");
-    const char *main_session = "from pg_stat_activity where application_name = 'main'"
-                               " and datname = current_database()";
-    await_sql("idle", "select state %s", main_session);
-    pid_t backend = (pid_t)sql_int("select pid %s", main_session);
-    kill(backend, SIGSTOP);
-    /* More than a socket holds. By the next heartbeat the worker has asked for it. */
-    sql("select pgjobq.dispatch('job', to_jsonb(repeat('x', 200000))) from generate_series(1, 16)");
-    await_sql("t", "select heartbeat_at > (select max(created_at) + '50 ms' from pgjobq.jobs)"
-                   " from pgjobq.workers");
-    kill(frozen->pid, SIGSTOP);
-    kill(backend, SIGCONT);
-    await_sql("ClientWrite", "select wait_event %s", main_session);
-
+    stall_a_claim("", 0, SIGSTOP);
     start_worker("--lease=3");
     await_each_ran_once(16);
+}
+
+DB_TEST(worker_that_gives_up_on_a_claim_ends_the_session_that_holds_its_rows)
+{
+    struct proxy proxy = start_proxy("");
+    stall_a_claim(formatted("host=127.0.0.1 port=%d", proxy.port), proxy.program->pid, PROXY_STALL);
+    await_each_ran_once(16);
+}
+
+DB_TEST(lost_reply_to_a_round_leaves_no_job_behind_when_the_queue_seems_empty)
+{
+    struct proxy proxy = start_proxy("");
+    add_jobs(2000, "job", "sleep 0.7");
+    struct program *worker =
+        start_worker("%s --listen-db=\"$PGJOBQ_DB\" --concurrency=4 --stop-when-empty", proxy.db);
+    await_output(worker, " id=300 ");
+    kill(proxy.program->pid, PROXY_LOSE_COMMIT);
+    ck_assert_int_eq(finish(worker), 0);
+    await_each_ran_once(2000);
 }
 
 DB_TEST(dispatch_without_a_reply_says_so_and_is_not_resent)

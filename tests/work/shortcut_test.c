@@ -58,6 +58,46 @@ DB_TEST(stopping_gives_back_the_offers_that_outlast_a_round)
                               "       select job_id from runs) everything");
 }
 
+DB_TEST(jobs_behind_a_failing_member_are_not_left_waiting)
+{
+    for (int before = 200; before < 300; before += 20) {
+        int64_t batch = sql_int("select pgjobq.batch_open('b')");
+        sql("select pgjobq.dispatch('job', script(case n when 1 then 'fail' else 'sleep 0.2' end),"
+            "                       batch_id => case when n between 1 and 5 then %d end)"
+            " from generate_series(-%d, 7) n",
+            (int)batch, before);
+        work("--concurrency=4 --quiet");
+        assert_sql("0", "select count(*) from pgjobq.jobs");
+    }
+}
+
+DB_TEST(a_round_keeps_its_time_while_a_piece_is_held_up)
+{
+    /* The server stops at the one compressed payload, which is in a later piece than job 2,100. */
+    sql("create or replace function pgjobq.unpacked_within(payload jsonb, bytes integer)"
+        " returns jsonb language sql as 'select payload from pg_advisory_xact_lock(1)';"
+        "select pg_advisory_lock(1);"
+        "select pgjobq.dispatch('job', case when n = 2700 then to_jsonb(repeat('x', 9000))"
+        "                              when n = 2100 then script('wait go') else '{}' end)"
+        " from generate_series(1, 3000) n");
+    start_worker("--quiet");
+    const char *held_up = "exists (select from pg_locks where locktype = 'advisory'"
+                          " and waitstart < now() - interval '0.3 s')";
+    const char *reserved = "exists (select from pgjobq.jobs where id = 2100 and attempts = 1)";
+    await_sql("t", "select %s or %s", held_up, reserved);
+    /* On a slow machine the rounds are smaller, and the two jobs may not share one. */
+    bool share_a_round = sql_int("select (not %s)::int", reserved);
+    write_file("go", "");
+    await_sql("t", "select bool_or(waitstart < now() - interval '0.6 s') from pg_locks"
+                   " where locktype = 'advisory'");
+    if (share_a_round)
+        assert_sql("0", "select count(*) from runs where job_id > 2100");
+
+    sql("select pg_advisory_unlock(1)");
+    await_sql("0", "select count(*) from pgjobq.jobs");
+    assert_sql("3000|3000", "select count(*), count(distinct job_id) from runs");
+}
+
 DB_TEST(the_job_that_ends_a_round_is_reserved_before_it_starts)
 {
     sql("select pgjobq.dispatch(case when n %% 100 = 0 then 'at_most_once' else 'job' end,"
