@@ -64,10 +64,14 @@ static void send_free_strays(struct dispatcher *d)
     pjq_param_int(&params, d->search.last_token);
     d->exchange.strays.statement =
         pjq_link_send(&d->line.link, "select pgjobq.free_unstarted($1, $2, $3)", &params);
-    if (d->lease.left_session)
-        pjq_link_send(&d->line.link, "select pgjobq.end_sessions(array[$1::bigint])",
-                      &(struct params){.count = 1, .values = {params.values[0]}});
     pjq_array_free(&held);
+}
+
+static void send_end_left_session(struct dispatcher *d)
+{
+    struct params params = {0};
+    pjq_param_int(&params, d->lease.worker_id);
+    pjq_link_send(&d->line.link, "select pgjobq.end_sessions(array[$1::bigint])", &params);
 }
 
 /* A batch acts on its members' ends at commit, and the next claim has to see that. */
@@ -95,6 +99,8 @@ static bool send_writes_and_claim(struct dispatcher *d, bool may_open_round)
 
     if (writes) {
         pjq_line_begin(&d->line);
+        if (d->lease.left_session)
+            send_end_left_session(d);
         if (d->lease.has_strays)
             send_free_strays(d);
         if (progress)

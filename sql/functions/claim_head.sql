@@ -68,4 +68,4 @@ begin
                  where n <> own);
 end $$;
 
-comment on function pgjobq.other_transactions is 'Internal: some that had not ended at this snapshot.';
+comment on function pgjobq.other_transactions is 'Internal: some that are open, or soon will be.';
