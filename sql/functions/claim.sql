@@ -59,6 +59,13 @@ end $$;
 
 comment on function pgjobq.choose_jobs is 'Internal: locks the next jobs that may start.';
 
+create or replace function pgjobq.next_alarm() returns setof timestamptz
+language sql stable as $$
+    select wake_at from pgjobq.gate_alarms order by wake_at limit 1
+$$;
+
+comment on function pgjobq.next_alarm is 'Internal: when a gate is next to be looked at.';
+
 -- With a token, reserves up to `wanted` jobs, and without one opens a round. The last row has no
 -- id: it gives the time, and its `details` sum up the search.
 create or replace function pgjobq.claim(
@@ -75,7 +82,7 @@ set enable_sort = off set jit = off set lock_timeout = '200ms' set work_mem = '1
 #variable_conflict use_column
 declare
     locks_only boolean := new_token is null;
-    paused text[] := array(select p.queue from pgjobq.paused_queues p);
+    paused text[];
     moment timestamptz := clock_timestamp();
     next_at timestamptz := moment + horizon_ms * interval '1 ms';
     types jsonb := jsonb_object(type_names, type_names);
@@ -88,56 +95,65 @@ declare
     lockers xid[] := '{}';
     obstacle text;
     alarm_at timestamptz;
+    alarms_changed boolean := false;
     limit_opens_soon boolean;
 begin
-    if exists (select from pgjobq.gate_alarms where wake_at <= moment) then
+    select array(select p.queue from pgjobq.paused_queues p), (select * from pgjobq.next_alarm())
+    into paused, alarm_at;
+    if alarm_at <= moment then
         perform pgjobq.open_gates();
         moment := clock_timestamp();
+        alarms_changed := true;
     end if;
 
     for number in 1..cardinality(queues) loop
         continue when queues[number] = any (paused);
-        head := pgjobq.find_head(queues[number], types, held, moment, bookmarks -> queues[number]);
+        head := pgjobq.find_head(queues[number], types, held, moment, next_at,
+                                 bookmarks -> queues[number]);
         bookmarks := case when head.bookmark is null then nullif(bookmarks - queues[number], '{}')
                      else coalesce(bookmarks, '{}')
                           || jsonb_build_object(queues[number], head.bookmark) end;
-        any_ready := any_ready or head.first_id is not null;
+        next_at := least(next_at, head.look_again_at);
+        continue when head.first_id is null;
 
-        if lockers = '{}' and (head.was_locked or head.first_id is not null and wanted > 256) then
+        any_ready := true;
+        if lockers = '{}' and (head.was_locked or wanted > 256) then
             lockers := pgjobq.other_transactions();
         end if;
-        if head.first_id is not null and locks_only then
+        if locks_only then
             first_ats[number] := head.first_at;
             first_ids[number] := head.first_id;
-        elsif head.first_id is not null then
-            choice := pgjobq.choose_jobs(queues[number], types, held, lockers, head.first_at,
-                                         head.first_id, moment, wanted - taken,
-                                         alone and taken = 0, prompt_types);
-            obstacle := choice.obstacle;
-            taken := taken + cardinality(choice.chosen);
-            return query
-                update pgjobq.jobs j
-                set reserved_by = worker, reserved_at = moment, token = new_token,
-                    attempts = j.attempts + 1,
-                    dedupe_key = case when j.options ? 'debounce_key' then j.gates[1]
-                                 when not j.options ? 'unique_until_started' then j.dedupe_key end
-                from pgjobq.places(choice.chosen) p
-                where j.ctid = p.place
-                returning j.id, j.ctid, j.xmin, j.type::text, j.available_at, j.batch_id,
-                    pgjobq.payload_within(j.payload, payload_bytes),
-                    pgjobq.run_details(j.followed, j.options, j.gates, j.attempts - 1, j.errors,
-                                       j.losses, j.started_at, j.checkpoint),
-                    number - 1;
+            continue;
         end if;
 
+        choice := pgjobq.choose_jobs(queues[number], types, held, lockers, head.first_at,
+                                     head.first_id, moment, wanted - taken, alone and taken = 0,
+                                     prompt_types);
+        obstacle := choice.obstacle;
+        taken := taken + cardinality(choice.chosen);
+        alarms_changed := true;
+        return query
+            update pgjobq.jobs j
+            set reserved_by = worker, reserved_at = moment, token = new_token,
+                attempts = j.attempts + 1,
+                dedupe_key = case when j.options ? 'debounce_key' then j.gates[1]
+                             when not j.options ? 'unique_until_started' then j.dedupe_key end
+            from pgjobq.places(choice.chosen) p
+            where j.ctid = p.place
+            returning j.id, j.ctid, j.xmin, j.type::text, j.available_at, j.batch_id,
+                pgjobq.payload_within(j.payload, payload_bytes),
+                pgjobq.run_details(j.followed, j.options, j.gates, j.attempts - 1, j.errors,
+                                   j.losses, j.started_at, j.checkpoint),
+                number - 1;
         exit when taken >= wanted or obstacle is not null;
-        -- Another search soon follows a round, so the round need not wait to learn what is next.
-        continue when locks_only and any_ready;
-        next_at := least(next_at, (head.bookmark ->> 'until')::timestamptz,
-                         (select r.available_at
-                          from pgjobq.ready_jobs(queues[number], types, held,
-                                                 moment + interval '1 us', 0, next_at) r
-                          limit 1));
+
+        -- A search that finds anything is soon repeated, and need not know what falls due next.
+        if taken = 0 then
+            next_at := least(next_at, (select r.available_at
+                                       from pgjobq.ready_jobs(queues[number], types, held,
+                                                              moment + interval '1 us', 0, next_at) r
+                                       limit 1));
+        end if;
     end loop;
 
     if locks_only then
@@ -145,10 +161,10 @@ begin
                                   payload_bytes);
     end if;
 
-    if taken < wanted and not (locks_only and any_ready) then
-        alarm_at := (select wake_at from pgjobq.gate_alarms order by wake_at limit 1);
-        next_at := least(next_at, alarm_at);
+    if alarms_changed and taken < wanted then
+        alarm_at := (select * from pgjobq.next_alarm());
     end if;
+    next_at := least(next_at, alarm_at);
     if taken = 0 and alarm_at < moment + interval '2 s' then
         limit_opens_soon := exists (
             select

@@ -19,8 +19,9 @@ comment on function pgjobq.ready_jobs is 'Internal: a stretch of a queue, read w
 -- is dear, a worker goes on from the oldest ready job that it saw, and scans from the head, which
 -- finds late commits, for only a twentieth of its time.
 create or replace function pgjobq.find_head(
-    queue_name text, types jsonb, held bigint[], moment timestamptz, inout bookmark jsonb,
-    out first_at timestamptz, out first_id bigint, out was_locked boolean
+    queue_name text, types jsonb, held bigint[], moment timestamptz, horizon timestamptz,
+    inout bookmark jsonb, out first_at timestamptz, out first_id bigint, out was_locked boolean,
+    out look_again_at timestamptz
 )
 language plpgsql as $$
 declare
@@ -32,8 +33,12 @@ declare
     cost interval;
 begin
     select r.available_at, r.id, r.was_locked into first_at, first_id, was_locked
-    from pgjobq.ready_jobs(queue_name, types, held, from_at, from_id, moment) r
+    from pgjobq.ready_jobs(queue_name, types, held, from_at, from_id, horizon) r
     limit 1;
+    if first_at > moment then
+        look_again_at := first_at;
+        first_id := null;
+    end if;
 
     if from_head then
         cost := clock_timestamp() - began;
@@ -48,10 +53,11 @@ begin
     end if;
     bookmark := case when until is not null
                 then jsonb_build_object('at', from_at, 'id', from_id, 'until', until) end;
+    look_again_at := least(look_again_at, until);
 end $$;
 
 comment on function pgjobq.find_head is
-    'Internal: the oldest ready job that a worker could run, and where to look the next time.';
+    'Internal: the oldest ready job that a worker could run, and where and when to look next.';
 
 -- SKIP LOCKED asks the lock manager about each row of other workers' rounds. Comparing xmax first
 -- is cheaper, and what it misses is still skipped. A snapshot lists no ids above its xmax,
