@@ -84,7 +84,7 @@ declare
     locks_only boolean := new_token is null;
     paused text[];
     moment timestamptz := clock_timestamp();
-    next_at timestamptz := moment + horizon_ms * interval '1 ms';
+    next_at timestamptz;
     types jsonb := jsonb_object(type_names, type_names);
     any_ready boolean := false;
     taken integer := 0;
@@ -105,6 +105,7 @@ begin
         moment := clock_timestamp();
         alarms_changed := true;
     end if;
+    next_at := moment + horizon_ms * interval '1 ms';
 
     for number in 1..cardinality(queues) loop
         continue when queues[number] = any (paused);
@@ -149,10 +150,11 @@ begin
 
         -- A search that finds anything is soon repeated, and need not know what falls due next.
         if taken = 0 then
-            next_at := least(next_at, (select r.available_at
-                                       from pgjobq.ready_jobs(queues[number], types, held,
-                                                              moment + interval '1 us', 0, next_at) r
-                                       limit 1));
+            next_at := least(next_at, (
+                select r.available_at
+                from pgjobq.ready_jobs(queues[number], types, held, moment + interval '1 us', 0,
+                                       next_at) r
+                limit 1));
         end if;
     end loop;
 
